@@ -1,0 +1,1 @@
+"""Put a question or a design before several language models."""

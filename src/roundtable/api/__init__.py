@@ -1,0 +1,1 @@
+"""Start, resume, answer and read runs."""

@@ -1,0 +1,1 @@
+"""The table: asks seats and the person, publishes files, and journals all of it."""

@@ -1,0 +1,1 @@
+"""Configuration, text decoding, documents and quotation matching."""

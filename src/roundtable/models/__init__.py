@@ -1,0 +1,1 @@
+"""One async interface over hosted, compatible, embedded and command models."""

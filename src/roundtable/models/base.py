@@ -1,0 +1,106 @@
+"""What every model looks like to the engine."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from roundtable.errors import RoundtableError
+from roundtable.inputs.model_settings import Price
+
+MAX_REPLY_BYTES = 1_000_000
+
+# Schema keywords of our own, set on strings for small models only. A model that can constrain its
+# output ends the string at a sentence's end; any other drops them.
+SENTENCES = "x-sentences"  # at most this many whole sentences
+PHRASE = "x-phrase"  # a title or name: one clause, no closing punctuation needed
+
+
+@dataclass(frozen=True)
+class Request:
+    """One call. The prompt is its three parts in order, most widely shared first, so caches hit."""
+
+    brief: str  # the same for the whole run
+    shared: str  # the same for the whole wave
+    own: str  # this seat's alone
+    schema: dict[str, Any]  # JSON Schema of an object: inlined, every property required
+    max_tokens: int
+    seed: int = 0
+    temperature: float | None = None
+
+    @property
+    def prompt(self) -> str:
+        return "\n\n".join(part for part in (self.brief, self.shared, self.own) if part)
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    finish: Literal["stop", "length", "refusal"]
+    input_tokens: int  # includes the cached ones
+    output_tokens: int
+    cached_tokens: int = 0
+    cost_usd: float | None = None  # None is unknown, never free
+    trimmed_to: int | None = None  # set when the server silently read only this many prompt tokens
+
+
+FaultKind = Literal["busy", "transient", "too_long", "adjusted", "fatal"]
+
+
+class ModelError(RoundtableError):
+    """A call that brought no reply. Models never retry: the engine decides from `kind`.
+
+    `adjusted` means that the server rejected a schema or parameter, and the model will leave it out
+    from now on. `window` is the true window, where a `too_long` error reveals it.
+    """
+
+    def __init__(
+        self,
+        kind: FaultKind,
+        cause: str,
+        remedy: str = "",
+        *,
+        retry_after: float | None = None,
+        window: int | None = None,
+    ) -> None:
+        super().__init__(cause, remedy)
+        self.kind = kind
+        self.retry_after = retry_after
+        self.window = window
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    """What is known of a model without calling, downloading or writing anything."""
+
+    spec: str  # as written for -m
+    label: str  # which model speaks, for reports: `local` resolves to a real name
+    provider: str  # calls are limited per provider (for compat, per server)
+    window: int  # tokens of prompt and reply together
+    price: Price | None  # None is unknown
+    concurrency: int = 8
+    small: bool = False  # about 4B parameters or fewer
+    embedded: bool = False  # runs in this process: may be slow, but cannot stall
+    manual: bool = False
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A notice while a model gets ready, with a bar when `total` is set."""
+
+    text: str
+    done: int = 0
+    total: int | None = None
+
+
+class Model(Protocol):
+    @property
+    def info(self) -> ModelInfo:
+        """May become more exact after `prepare`."""
+
+    async def prepare(self, report: Callable[[Progress], None]) -> None:
+        """Import, download, convert or start whatever the first call needs. Raises `ModelError`."""
+
+    async def complete(self, request: Request, on_text: Callable[[str], None]) -> Completion:
+        """Make one call. `on_text` gets each new piece, or "" as a sign of life. Cancelling stops it."""
+
+    async def close(self) -> None: ...
