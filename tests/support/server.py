@@ -1,0 +1,294 @@
+"""A scripted model server on loopback, for tests and benchmarks.
+
+    with ScriptedServer() as server:
+        server.script = lambda call: Status(500) if call.model == "b" else None
+        run(models=[server.model("a"), server.model("b")])
+
+A script returns None (a valid reply filled in from the schema), a dict (merged over that reply),
+a str (raw text), or one of Reply, Cut, Refusal, Status, Drop and Stall.
+"""
+
+import contextlib
+import json
+import re
+import socket
+import threading
+from dataclasses import dataclass, replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from support.wire import Reply, events_for
+
+__all__ = ["Call", "Cut", "Drop", "Refusal", "Reply", "ScriptedServer", "Stall", "Status", "fill"]
+
+SENTENCE = "This is a plain sentence from the scripted server."
+
+
+@dataclass
+class Cut:
+    """The reply stops at its token limit."""
+
+    text: str = ""
+
+
+@dataclass
+class Refusal:
+    text: str = "I cannot help with that."
+
+
+@dataclass
+class Status:
+    code: int
+    message: str = ""
+    retry_after: float | None = None
+    body: dict | None = None  # a provider's own error body, in place of one made from the message
+
+
+@dataclass
+class Drop:
+    """The connection closes in the middle of the stream."""
+
+
+@dataclass
+class Stall:
+    """Silence for this long, then a valid reply."""
+
+    seconds: float
+
+
+@dataclass
+class Call:
+    path: str
+    headers: dict  # names in lower case
+    body: dict
+
+    @property
+    def model(self):
+        return self.body.get("model") or re.search(r"/models/(.+):", self.path)[1]
+
+    @property
+    def prompt(self):
+        return "\n\n".join(_texts([self.body.get(key) for key in ("messages", "input", "contents")]))
+
+    @property
+    def schema(self):
+        return (
+            self._at("response_format", "json_schema", "schema")
+            or self._at("text", "format", "schema")
+            or self._at("output_config", "format", "schema")
+            or self._at("generationConfig", "responseJsonSchema")
+        )
+
+    @property
+    def kind(self):
+        """The name of the reply type that was asked for."""
+        return (self.schema or {}).get("title")
+
+    @property
+    def max_tokens(self):
+        names = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+        given = [self.body[name] for name in names if name in self.body]
+        return given[0] if given else self._at("generationConfig", "maxOutputTokens")
+
+    def _at(self, *keys):
+        value = self.body
+        for key in keys:
+            value = (value or {}).get(key)
+        return value
+
+
+def _texts(value):
+    if isinstance(value, str):
+        return [value]
+    if isinstance(value, dict):
+        return _texts([value.get(key) for key in ("content", "parts", "text")])
+    return [text for item in value or [] for text in _texts(item)]
+
+
+def fill(schema):
+    """The plainest value that the schema allows."""
+    if "const" in schema:
+        return schema["const"]
+    if "enum" in schema:
+        return schema["enum"][0]
+    if "anyOf" in schema:
+        return fill(schema["anyOf"][0])
+    kind = schema.get("type", "object")
+    match kind[0] if isinstance(kind, list) else kind:
+        case "object":
+            return {name: fill(part) for name, part in schema.get("properties", {}).items()}
+        case "array":
+            count = 0 if schema.get("maxItems") == 0 else max(schema.get("minItems", 0), 1)
+            return [fill(schema["items"]) for _ in range(count)]
+        case "string":
+            return SENTENCE[: schema.get("maxLength")]
+        case "number":
+            return _within(0.8, schema)
+        case "integer":
+            return int(_within(1, schema))
+        case "boolean":
+            return True
+    return None
+
+
+def _within(number, schema):
+    return min(max(number, schema.get("minimum", number)), schema.get("maximum", number))
+
+
+def _merged(base, changes):
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    return base | {key: _merged(base.get(key), value) for key, value in changes.items()}
+
+
+def _as_reply(action, call):
+    match action:
+        case Reply():
+            reply = action
+        case str():
+            reply = Reply(action)
+        case Cut(text):
+            reply = Reply(text, finish="length")
+        case Refusal(text):
+            reply = Reply(text, finish="refusal")
+        case Drop():
+            reply = Reply('{"', finish=None)
+        case None | dict() | Stall():
+            changes = action if isinstance(action, dict) else {}
+            reply = Reply(json.dumps(_merged(fill(call.schema or {}), changes), ensure_ascii=False))
+        case _:
+            raise TypeError(f"A script cannot return {action!r}")
+    if reply.input_tokens is None:
+        reply = replace(reply, input_tokens=len(call.prompt) // 4 + 1)
+    if reply.output_tokens is None:
+        reply = replace(reply, output_tokens=len(reply.text) // 4 + 1)
+    return reply
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def handle(self):
+        with contextlib.suppress(OSError):  # a cancelled client hangs up
+            super().handle()
+
+    def log_message(self, *_):
+        pass
+
+    def do_GET(self):
+        page = self.server.owner.pages.get(self.path)
+        self._send_json(404 if page is None else 200, page or {})
+
+    def do_POST(self):
+        owner = self.server.owner
+        length = int(self.headers.get("Content-Length", 0))
+        content = self.rfile.read(length)
+        path = self.path.partition("?")[0]
+        events = events_for(path)
+        if events is None or len(content) < length:
+            self.do_GET()
+            return
+        call = Call(path, {name.lower(): value for name, value in self.headers.items()}, json.loads(content))
+        owner.calls.append(call)
+        try:
+            action = owner.script(call) if owner.script else None
+            reply = None if isinstance(action, Status) else _as_reply(action, call)
+        except Exception as error:
+            owner.script_errors.append(error)
+            action = Status(400, "The test's script failed.")
+        if owner.stopping.wait(owner.latency + (action.seconds if isinstance(action, Stall) else 0)):
+            self.close_connection = True
+        elif isinstance(action, Status):
+            body = action.body or {"error": {"message": action.message, "code": action.code}}
+            self._send_json(action.code, body, action.retry_after)
+        else:
+            self._stream(events(reply, call.model), whole=not isinstance(action, Drop))
+
+    def _send_json(self, code, body, retry_after=None):
+        content = json.dumps(body).encode()
+        self.send_response(code)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(content)))
+        if retry_after is not None:
+            self.send_header("Retry-After", f"{retry_after:g}")
+        self.end_headers()
+        self.wfile.write(content)
+
+    def _stream(self, events, whole):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Transfer-Encoding", "chunked")
+        self.end_headers()
+        frames = [_frame(event) for event in events]
+        chunks = b"".join(b"%x\r\n%s\r\n" % (len(frame), frame) for frame in frames)
+        self.wfile.write(chunks + (b"0\r\n\r\n" if whole else b""))
+        self.close_connection = not whole
+
+
+def _frame(event):
+    if isinstance(event, str):
+        return f"data: {event}\n\n".encode()
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n".encode()
+
+
+class _Listener(ThreadingHTTPServer):
+    request_queue_size = 1024
+    block_on_close = False
+
+    def __init__(self, owner):
+        self.owner = owner
+        self.connections = set()
+        super().__init__(("127.0.0.1", 0), _Handler)
+
+    def server_bind(self):
+        # The base class looks the host's name up, which can take seconds.
+        self.socket.bind(self.server_address)
+        self.server_address = self.socket.getsockname()
+
+    def process_request(self, request, client_address):
+        self.connections.add(request)
+        super().process_request(request, client_address)
+
+    def shutdown_request(self, request):
+        self.connections.discard(request)
+        super().shutdown_request(request)
+
+
+class ScriptedServer:
+    """Leaving the `with` block raises the first error that the script raised."""
+
+    def __init__(self, script=None, latency=0.0):
+        self.script = script
+        self.latency = latency
+        self.calls = []
+        self.pages = {}  # JSON by path, for a server's other addresses, such as Ollama's /api/ps
+        self.script_errors = []
+        self.stopping = threading.Event()
+
+    def __enter__(self):
+        self._listener = _Listener(self)
+        self.root = f"http://127.0.0.1:{self._listener.server_address[1]}"
+        self.url = f"{self.root}/v1"
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._thread.start()
+        return self
+
+    def _serve(self):
+        while not self.stopping.is_set():
+            self._listener.handle_request()
+
+    def __exit__(self, *_):
+        self.stopping.set()
+        with contextlib.suppress(OSError):
+            socket.create_connection(self._listener.server_address).close()  # wakes the listener
+        self._thread.join()
+        self._listener.server_close()
+        for connection in list(self._listener.connections):
+            with contextlib.suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+        if self.script_errors:
+            raise self.script_errors[0]
+
+    def model(self, name):
+        return f"compat:{name}@{self.url}"
