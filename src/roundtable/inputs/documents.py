@@ -1,0 +1,151 @@
+"""Read the files and folders that a run is given."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict
+
+from roundtable.errors import InputError
+from roundtable.inputs.folders import walk
+from roundtable.inputs.limits import MAX_OFFICE_FILE_BYTES, MAX_TEXT_FILE_BYTES, MAX_TOTAL_TEXT_BYTES, MB
+from roundtable.inputs.office import READERS, Extracted, extract
+from roundtable.inputs.secrets import has_secret_name, holds_private_key
+from roundtable.inputs.text import decode, one_line, read_bytes, tidy
+
+_UNREAD_SUFFIXES = frozenset({".doc", ".xls", ".ppt", ".pptx", ".odt", ".ods", ".odp", ".pages", ".numbers"})
+
+
+class Document(BaseModel):
+    """A file's text, under a name that says nothing of the machine it came from."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    text: str
+
+
+@dataclass
+class Gathered:
+    """The documents that were read, and a line for each thing that was not."""
+
+    documents: list[Document] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+
+
+def read_document(path: Path, project: Path) -> Document:
+    """Read one text, PDF, DOCX or XLSX file."""
+    path = _absolute(path, project)
+    name = _name(path, project, path.parent)
+    return Document(name=name, text=_read(path, name).text)
+
+
+def gather(paths: Sequence[Path], project: Path) -> Gathered:
+    """Read files and folders. A named file that cannot be read is refused; one in a folder is skipped."""
+    collector = _Collector(project)
+    for given in paths:
+        path = _absolute(given, project)
+        if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where permission is denied)
+            collector.add_folder(path.resolve())
+        else:
+            name = _name(path, project, path.parent)
+            collector.add(path, name, _read(path, name))
+    return collector.result()
+
+
+class _Collector:
+    def __init__(self, project: Path) -> None:
+        self.project = project
+        self.documents: dict[Path, Document] = {}
+        self.names: set[str] = set()
+        self.skipped: dict[Path, str] = {}
+        self.partly_read: list[str] = []
+        self.size = 0
+
+    def add_folder(self, folder: Path) -> None:
+        found = False
+        reasons: list[str] = []
+        for entry in walk(folder):
+            name = _name(entry.path, self.project, folder.parent)
+            try:
+                if entry.left_out:
+                    raise InputError(f"{name} {entry.left_out}.")
+                content = _read(entry.path, name)
+            except InputError as error:
+                reasons.append(error.cause)
+                self.skipped[entry.path] = error.cause
+            else:
+                self.add(entry.path, name, content)
+                found = True
+        if not found:
+            why = f" ({reasons[0].rstrip('.')})" if reasons else ""
+            raise InputError(
+                f"The folder {_name(folder, self.project, folder.parent)} has no readable documents{why}.",
+                "Name a folder with text, PDF, DOCX or XLSX files, or name a file directly.",
+            )
+
+    def add(self, path: Path, name: str, content: Extracted) -> None:
+        path = path.resolve()
+        if path in self.documents:
+            return
+        self.size += len(content.text.encode())
+        if self.size > MAX_TOTAL_TEXT_BYTES:
+            raise InputError(
+                f"With {name}, the documents are over the limit of {MAX_TOTAL_TEXT_BYTES // MB} MB of text.",
+                "Name fewer files, or a smaller folder.",
+            )
+        # Files from outside the project can share a name, and a quotation must point at one of them.
+        unique, copy = name, 1
+        while unique in self.names:
+            copy += 1
+            unique = f"{name} ({copy})"
+        self.names.add(unique)
+        self.documents[path] = Document(name=unique, text=content.text)
+        if pages := content.pages_without_text:
+            where = f"page{'s' * (len(pages) > 1)} {', '.join(map(str, pages))}"
+            self.partly_read.append(f"{unique} has no text on {where} (blank or scanned).")
+
+    def result(self) -> Gathered:
+        skipped = [line for path, line in self.skipped.items() if path not in self.documents]
+        return Gathered(list(self.documents.values()), [*self.partly_read, *skipped])
+
+
+def _absolute(path: Path, project: Path) -> Path:
+    """The path with its folder resolved. A linked file keeps the name that was typed."""
+    # No shell expands the ~ in a path from a configuration file or after "--context=".
+    path = project / os.path.expanduser(path)  # noqa: PTH111 (Path.expanduser raises on "~$draft.docx")
+    if "\0" in str(path):
+        raise InputError(f"{one_line(str(path))} is not a valid path.", "Check the path.")
+    return Path(os.path.realpath(path.parent)) / path.name
+
+
+def _name(path: Path, project: Path, outside_base: Path) -> str:
+    root = project.resolve()
+    return one_line(path.relative_to(root if path.is_relative_to(root) else outside_base).as_posix())
+
+
+def _read(path: Path, name: str) -> Extracted:
+    if has_secret_name(path) or has_secret_name(Path(os.path.realpath(path))):
+        raise InputError(
+            f"{name} may hold secrets, so it is not sent to a model.",
+            "Give a copy without the secrets, under another name.",
+        )
+    suffix = path.suffix.lower()
+    if suffix in _UNREAD_SUFFIXES:
+        raise InputError(f"{name} is in a format that is not read.", "Export it as PDF, DOCX, XLSX or text.")
+    data = read_bytes(path, MAX_OFFICE_FILE_BYTES if suffix in READERS else MAX_TEXT_FILE_BYTES, name)
+    if data.startswith(b"%PDF-"):
+        suffix = ".pdf"
+    if data and suffix in READERS:
+        content = extract(data, suffix, name)
+        content = Extracted(tidy(content.text), content.pages_without_text)
+    else:
+        content = Extracted(decode(data, name))
+    if not content.text.strip():
+        raise InputError(f"{name} is empty.", "Save some text in it, or name another file.")
+    if holds_private_key(content.text):
+        raise InputError(
+            f"{name} holds a private key, so it is not sent to a model.", "Give a copy without the key."
+        )
+    return content

@@ -1,0 +1,118 @@
+"""Choose the passages of long documents that best fit a topic and a token allowance."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from roundtable.inputs.documents import Document
+from roundtable.inputs.text import estimate_tokens, words
+
+GAP = "\n[… passage left out …]\n"
+
+_PASSAGE_CHARS = 1200
+_BREAKS = ("\n#", "\n\n", "\n", ". ", "。", " ")
+# The usual BM25 settings: how fast repeats stop counting, and how much length is held against a passage.
+_SATURATION = 1.2
+_LENGTH_WEIGHT = 0.75
+_STEM_CHARS = 6
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """What a seat is shown of a document. `share` is the fraction of its characters."""
+
+    name: str
+    text: str
+    share: float
+
+
+@dataclass(frozen=True)
+class _Passage:
+    document: int
+    position: int
+    text: str
+
+
+def select(documents: Sequence[Document], topic: str, max_tokens: int) -> list[Excerpt]:
+    """One excerpt per document, in order. Their texts come to at most `max_tokens`."""
+    if sum(estimate_tokens(document.text) for document in documents) <= max_tokens:
+        return [Excerpt(document.name, document.text, 1.0) for document in documents]
+
+    # A small allowance gets short passages, so that one still fits at a token or two per character.
+    size = min(_PASSAGE_CHARS, max(200, max_tokens // 2))
+    split = [
+        [_Passage(number, position, text) for position, text in enumerate(_split(document.text, size))]
+        for number, document in enumerate(documents)
+    ]
+    passages = [passage for own in split for passage in own]
+    # Ties go to the openings of all documents before the middle of any.
+    ranked = sorted(
+        zip(_scores(passages, topic), passages, strict=True), key=lambda pair: (-pair[0], pair[1].position)
+    )
+    chosen: list[set[int]] = [set() for _ in documents]
+    room, gap_tokens = max_tokens, estimate_tokens(GAP)
+    for _, passage in ranked:
+        taken, last = chosen[passage.document], len(split[passage.document]) - 1
+        sides = [side for side in (passage.position - 1, passage.position + 1) if 0 <= side <= last]
+        # It replaces the gap it stood in, and leaves one on each side that is still left out.
+        new_gaps = sum(side not in taken for side in sides) - bool(taken)
+        cost = estimate_tokens(passage.text) + new_gaps * gap_tokens
+        if cost <= room:
+            taken.add(passage.position)
+            room -= cost
+    return [_excerpt(*parts) for parts in zip(documents, split, chosen, strict=True)]
+
+
+def _split(text: str, size: int) -> Iterator[str]:
+    """Pieces of at most `size` characters that join to the text, cut at the strongest break nearby."""
+    start = 0
+    while len(text) - start > size:
+        end = start + size
+        for mark in _BREAKS:
+            found = text.rfind(mark, start + size // 4, end)
+            if found >= 0:
+                end = found + len(mark.rstrip("#"))
+                break
+        yield text[start:end]
+        start = end
+    yield text[start:]
+
+
+def _stem(term: str) -> str:
+    """Enough to bring "migration" and "migrating", or "key" and "keys", together."""
+    return term.removesuffix("s")[:_STEM_CHARS] if len(term) > 3 and term.isalpha() else term
+
+
+def _scores(passages: Sequence[_Passage], topic: str) -> list[float]:
+    wanted = {_stem(term) for term in words(topic)}
+    hits: list[Counter[str]] = []
+    for passage in passages:
+        found: Counter[str] = Counter()
+        for term, count in Counter(words(passage.text)).items():
+            if (stem := _stem(term)) in wanted:
+                found[stem] += count
+        hits.append(found)
+    spread = Counter(stem for found in hits for stem in found)
+    rarity = {stem: math.log(1 + (len(passages) - n + 0.5) / (n + 0.5)) for stem, n in spread.items()}
+    usual_length = sum(len(passage.text) for passage in passages) / max(1, len(passages)) or 1
+
+    def score(passage: _Passage, found: Counter[str]) -> float:
+        damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * len(passage.text) / usual_length)
+        return sum(rarity[stem] * count / (count + damping) for stem, count in found.items())
+
+    return list(map(score, passages, hits))
+
+
+def _excerpt(document: Document, passages: Sequence[_Passage], taken: set[int]) -> Excerpt:
+    if not taken:
+        return Excerpt(document.name, "", 0.0)
+    parts: list[str] = []
+    shown = 0
+    for passage in passages:
+        if passage.position in taken:
+            parts.append(passage.text)
+            shown += len(passage.text)
+        elif passage.position == 0 or passage.position - 1 in taken:
+            parts.append(GAP)
+    return Excerpt(document.name, "".join(parts), shown / len(document.text) if document.text else 1.0)

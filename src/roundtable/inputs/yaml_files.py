@@ -1,0 +1,244 @@
+"""Read YAML as plain data, and report its faults by file and line."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from roundtable.errors import InputError
+from roundtable.inputs.limits import MAX_YAML_BYTES, MAX_YAML_DEPTH, MAX_YAML_NODES, MB
+from roundtable.inputs.names import nearest
+from roundtable.inputs.text import decode, one_line, read_bytes, tidy
+
+M = TypeVar("M", bound=BaseModel)
+Keys = tuple[str | int, ...]
+
+_WHOLE_FILE: Any = object()
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
+# Narrower than YAML 1.1 on purpose: 007, 1:30, dates and "no" stay as they were typed.
+_INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,30}|[1-9][0-9]{0,2}(_[0-9]{3}){1,9})")
+_FLOAT = re.compile(r"[-+]?([0-9]+\.[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
+_STANDARD_TAG = re.compile(r"!|tag:yaml\.org,2002:(str|int|float|bool|null|seq|map|timestamp)")
+
+
+@dataclass
+class _Node:
+    """A value with its place in the file, and its size and depth once aliases expand."""
+
+    line: int
+    value: Any = None
+    children: dict[str | int, tuple[int, "_Node"]] = field(default_factory=dict)
+    size: int = 1
+    depth: int = 0
+
+    def data(self) -> Any:
+        if self.value is dict:
+            return {key: child.data() for key, (_, child) in self.children.items()}
+        if self.value is list:
+            return [child.data() for _, child in self.children.values()]
+        return self.value
+
+
+class YamlFile:
+    """A parsed file. `data` is None when it is empty; keys are always strings."""
+
+    def __init__(self, name: str, root: _Node) -> None:
+        self.name = name
+        self.data: Any = root.data()
+        self._root = root
+
+    def line(self, *keys: str | int) -> int | None:
+        """The line of a key or list item, or None if the file does not have it."""
+        found, line = self._follow(keys)
+        return line if found == keys else None
+
+    def validate(self, model: type[M], data: object = _WHOLE_FILE, at: Keys = ()) -> M:
+        """Check `data`, which stands under the keys `at`, against a model."""
+        data = self.data if data is _WHOLE_FILE else data
+        try:
+            return model.model_validate({} if data is None else data)
+        except ValidationError as failure:
+            errors = failure.errors(include_url=False)
+        # A mistyped key is also a missing one, and the typo is the better thing to report.
+        error = min(errors, key=lambda error: (error["type"] != "extra_forbidden", -len(error["loc"])))
+        keys, line = self._follow((*at, *error["loc"]))
+        raise _refusal(self.name, line, *_explain(error, keys, model))
+
+    def _follow(self, keys: Keys) -> tuple[Keys, int]:
+        """The keys that the file has, and their line. Pydantic puts names of union members among them."""
+        node, line = self._root, self._root.line
+        found: list[str | int] = []
+        for key in keys:
+            if key in node.children:
+                line, node = node.children[key]
+                found.append(key)
+        return tuple(found), line
+
+
+def load_yaml(path: Path) -> YamlFile:
+    return parse_yaml(decode(read_bytes(path, MAX_YAML_BYTES), str(path)), str(path))
+
+
+def parse_yaml(text: str, name: str) -> YamlFile:
+    text = tidy(text)
+    if len(text.encode()) > MAX_YAML_BYTES:
+        raise InputError(f"{one_line(name)} is over the limit of {MAX_YAML_BYTES // MB} MB.", "Shorten it.")
+    try:
+        return YamlFile(name, _Builder(name, yaml.parse(text, _LOADER)).document())
+    except yaml.MarkedYAMLError as error:
+        raise _syntax_error(error, text, name) from None
+    except yaml.YAMLError:
+        control = re.search("[\x00-\x08\x0b-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]", text)
+        line = text.count("\n", 0, control.start() if control else 0) + 1
+        raise _refusal(name, line, "a control character is not allowed in YAML.", "Remove it.") from None
+
+
+class _Builder:
+    """Builds nodes from parser events, so that a limit stops the work as soon as it is passed."""
+
+    def __init__(self, name: str, events: Iterator[Any]) -> None:
+        self.name = name
+        self.events = events
+        self.anchors: dict[str, _Node] = {}
+        self.count = 0
+
+    def document(self) -> _Node:
+        root = _Node(1)
+        for event in self.events:
+            if isinstance(event, yaml.NodeEvent):
+                node = self.node(event, 0)
+                if root.value is None:
+                    root = node
+                elif node.value is not None:
+                    raise _refusal(self.name, node.line, "a second document begins.", "Remove the '---'.")
+        return root
+
+    def node(self, event: Any, depth: int) -> _Node:
+        line = event.start_mark.line + 1
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self.anchors:
+                cause = f"*{event.anchor} refers to nothing defined before it."
+                raise _refusal(self.name, line, cause, "Put the value in quotes, or define the anchor first.")
+            node = self.anchors[event.anchor]
+            self.admit(line, node.size, depth + node.depth)
+            return node
+        if event.tag and not _STANDARD_TAG.fullmatch(event.tag):
+            raise _refusal(self.name, line, f"the tag {event.tag} is not allowed.", "Write a plain value.")
+        before = self.count
+        is_scalar = isinstance(event, yaml.ScalarEvent)
+        self.admit(line, 1, depth + (not is_scalar))
+        node = _Node(line, _scalar(event)) if is_scalar else self.collection(event, line, depth + 1)
+        node.size = self.count - before
+        if event.anchor:
+            self.anchors[event.anchor] = node
+        return node
+
+    def collection(self, start: Any, line: int, depth: int) -> _Node:
+        node = _Node(line, dict if isinstance(start, yaml.MappingStartEvent) else list)
+        while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
+            item = self.node(event, depth)
+            if node.value is list:
+                node.children[len(node.children)] = (event.start_mark.line + 1, item)
+                continue
+            if not isinstance(event, yaml.ScalarEvent):
+                raise _refusal(self.name, item.line, "a key must be plain text.", "Put it in quotes.")
+            if event.value in node.children:
+                cause = f"duplicate key '{event.value}', first on line {node.children[event.value][0]}."
+                raise _refusal(self.name, item.line, cause, "Keep one of the two.")
+            node.children[event.value] = (item.line, self.node(next(self.events), depth))
+        if "<<" in node.children:
+            self.merge(node)
+        node.depth = 1 + max((child.depth for _, child in node.children.values()), default=0)
+        return node
+
+    def merge(self, node: _Node) -> None:
+        line, merged = node.children.pop("<<")
+        for source in [item for _, item in merged.children.values()] if merged.value is list else [merged]:
+            if source.value is not dict:
+                raise _refusal(self.name, line, "'<<' can only merge keys.", "Point it at a mapping.")
+            node.children = source.children | node.children
+
+    def admit(self, line: int, nodes: int, depth: int) -> None:
+        self.count += nodes
+        if self.count > MAX_YAML_NODES:
+            cause = f"over the limit of {MAX_YAML_NODES:,} nodes once aliases expand."
+            raise _refusal(self.name, line, cause, "Shorten the file, or use fewer aliases.")
+        if depth > MAX_YAML_DEPTH:
+            raise _refusal(self.name, line, f"over the limit of {MAX_YAML_DEPTH} levels deep.", "Flatten it.")
+
+
+def _scalar(event: Any) -> object:
+    text: str = event.value
+    if event.style or (event.tag or "").endswith(("!", ":str")):
+        return text
+    if text.lower() in _CONSTANTS:
+        return _CONSTANTS[text.lower()]
+    if _INTEGER.fullmatch(text):
+        return int(text)
+    return float(text) if _FLOAT.fullmatch(text) else text
+
+
+def _refusal(name: str, line: int, cause: str, remedy: str) -> InputError:
+    return InputError(one_line(f"{name}, line {line}: {cause}"), one_line(remedy))
+
+
+def _syntax_error(error: yaml.MarkedYAMLError, text: str, name: str) -> InputError:
+    lines = text.rstrip("\n").split("\n")
+    line = min(error.problem_mark.line + 1 if error.problem_mark else 1, len(lines))
+    if re.match(r" *\t", lines[line - 1]):
+        return _refusal(name, line, "a tab is used for indentation.", "Indent with spaces.")
+    cause = f"not valid YAML: {error.problem}"
+    if error.context_mark and error.context_mark.line + 1 < line:
+        cause += f" ({error.context} that begins on line {error.context_mark.line + 1})"
+    remedy = "Check the indentation, close quotes and brackets, and quote any text that holds ': '."
+    return _refusal(name, line, f"{cause}.", remedy)
+
+
+def _explain(error: Mapping[str, Any], keys: Keys, model: type[BaseModel]) -> tuple[str, str]:
+    place = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys).lstrip(".")
+    kind, value = error["type"], error["input"]
+    if kind == "extra_forbidden":
+        *parents, key = error["loc"]
+        valid = _valid_keys(model, parents)
+        guess = nearest(str(key), valid)
+        hint = f"Did you mean '{guess}'?" if guess else "Remove it."
+        return f"unknown key '{key}'.", f"{hint} Valid keys: {', '.join(valid)}." if valid else hint
+    if kind == "missing":
+        return f"'{error['loc'][-1]}' is missing{f' from {place}' if place else ''}.", "Add it."
+    subject = place or "the file"
+    if kind in ("value_error", "assertion_error"):
+        message = error["msg"].partition(", ")[2].rstrip(".")
+        return f"{place}: {message}." if place else f"{message}.", "Correct it and try again."
+    found = {dict: "a mapping", list: "a list", type(None): "empty"}.get(type(value)) or repr(value)[:60]
+    if kind in ("model_type", "dict_type", "model_attributes_type"):
+        return f"{subject} should be 'key: value' lines, but is {found}.", "Check the indentation and colons."
+    remedy = "Correct it and try again."
+    if kind == "string_type" and value is not None:
+        remedy = "Write it as text, in quotes."
+    elif kind in ("list_type", "tuple_type"):
+        remedy = "Write it as [first, second], or one '- item' on each line."
+    elif kind in ("literal_error", "enum"):
+        guess = nearest(str(value), re.findall(r"'([^']*)'", error["ctx"]["expected"]))
+        remedy = f"Did you mean '{guess}'?" if guess else remedy
+    wanted = error["msg"].partition(", unable")[0].replace("valid tuple", "valid list").removeprefix("Input ")
+    return f"{subject} is {found}: {wanted[0].lower()}{wanted[1:]}.", remedy
+
+
+def _valid_keys(model: type[BaseModel], parents: list[str | int]) -> list[str]:
+    fields = _fields(model)
+    for key in parents:
+        if key in fields:
+            fields = _fields(fields[str(key)])
+    return list(fields)
+
+
+def _fields(annotation: Any) -> dict[str, Any]:
+    """The keys of the models inside an annotation such as `list[Seat] | None`, with their annotations."""
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return {info.alias or name: info.annotation for name, info in annotation.model_fields.items()}
+    return {key: inner for argument in get_args(annotation) for key, inner in _fields(argument).items()}
