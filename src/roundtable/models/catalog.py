@@ -1,0 +1,74 @@
+"""Opens a model from its spec. Nothing here touches the network, writes a file or loads an SDK."""
+
+import difflib
+import re
+
+from roundtable.errors import InputError
+from roundtable.inputs.model_settings import ModelSettings
+from roundtable.models.base import Model
+from roundtable.models.endpoint import compat_endpoint, hosted_endpoint, ollama_endpoint
+from roundtable.models.manual import ManualModel
+from roundtable.models.providers import PROVIDERS
+from roundtable.models.remote import RemoteModel
+
+_KINDS = ["local", "manual", "cli", "compat", "ollama", *PROVIDERS]
+_EXAMPLES = {"cli": "claude", "compat": "qwen3@http://localhost:8000/v1", "ollama": "qwen3:8b"}
+_MAKERS = {"gpt": "openai", "claude": "anthropic", "gemini": "google"}  # by how their models' names start
+_FORMS = "Write local, manual, cli:NAME, compat:NAME@URL or PROVIDER:MODEL, such as openai:gpt-5-mini."
+
+
+def open_model(spec: str, settings: ModelSettings) -> Model:
+    """Raises `InputError` for a bad spec, a missing key or a missing program."""
+    spec = spec.strip()
+    kind, colon, rest = spec.partition(":")
+    kind, rest = kind.strip().lower(), rest.strip()
+    if kind == "local":
+        from roundtable.models.embedded import open_embedded
+
+        return open_embedded(f"local{colon}{rest}", settings)
+    if kind == "manual":
+        if colon:
+            raise InputError("`manual` takes no name after it.", "Write manual, or SEAT=manual for one seat.")
+        return ManualModel(settings)
+    if kind not in _KINDS:
+        raise _unknown(spec, kind, rest)
+    if not rest:
+        example = PROVIDERS[kind].example if kind in PROVIDERS else _EXAMPLES[kind]
+        raise InputError(f"{spec!r} names no model.", f"Add one, as in {kind}:{example or 'MODEL'}.")
+    if not rest.isprintable():
+        raise InputError(f"The name of a {kind} model holds a line break or control character.", _FORMS)
+    if kind == "compat":
+        return RemoteModel(compat_endpoint(spec, rest, settings), settings)
+    if "://" in rest:
+        raise InputError(f"A {kind} model takes no address.", "For your own server, write compat:NAME@URL.")
+    if kind == "ollama":
+        return RemoteModel(ollama_endpoint(spec, rest, settings), settings)
+    return RemoteModel(hosted_endpoint(spec, kind, rest), settings)
+
+
+def keys_present() -> dict[str, tuple[str, str]]:
+    """The key's variable and an example spec, for each provider whose key is set."""
+    return {
+        name: (variable, f"{name}:{provider.example}")
+        for name, provider in PROVIDERS.items()
+        if provider.example and (variable := provider.key_variable())
+    }
+
+
+def _unknown(spec: str, kind: str, rest: str) -> InputError:
+    nearest = next(iter(difflib.get_close_matches(kind, _KINDS, 1)), None)
+    if "://" in spec:  # not repeated: an address may hold a secret
+        return InputError("A model has an address but no known provider.", "Write compat:NAME@URL.")
+    maker = next((maker for start, maker in _MAKERS.items() if kind.startswith(start)), None)
+    prefix, slash, name = spec.partition("/")
+    if slash and prefix.lower() in _KINDS:
+        guess = f"{prefix.lower()}:{name}"
+    elif kind in ("claude", "codex", "gemini") and not rest:
+        guess = f"cli:{kind}"
+    elif maker:
+        guess = f"{maker}:{rest or spec}"
+    elif nearest:
+        guess = f"{nearest}:{rest}" if rest else nearest
+    else:
+        guess = f"ollama:{spec}" if re.match(r"latest|[\d.]+[bm]\b", rest) else ""
+    return InputError(f"Unknown model {spec!r}.", f"Did you mean {guess}?" if guess else _FORMS)

@@ -1,0 +1,74 @@
+"""What a model costs and how much it reads, from the user's settings or the genai-prices list."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from roundtable.inputs.model_settings import ModelSettings, Price
+from roundtable.models.endpoint import Endpoint
+from roundtable.models.providers import PROVIDERS
+
+if TYPE_CHECKING:
+    from genai_prices.types import PriceCalculation
+
+FREE = Price(input=0, output=0)
+
+
+@dataclass(frozen=True)
+class Tokens:
+    input: int = 0  # includes those read from and written to the cache
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+
+def cost_at(price: Price | None, tokens: Tokens) -> float | None:
+    return None if price is None else (tokens.input * price.input + tokens.output * price.output) / 1e6
+
+
+class Tariff:
+    def __init__(self, endpoint: Endpoint, settings: ModelSettings) -> None:
+        self._endpoint = endpoint
+        self._flat = settings.prices.get(endpoint.spec)
+        # Ollama relays its "cloud" models to a paid service.
+        at_home = endpoint.on_loopback and not endpoint.name.endswith(("-cloud", ":cloud"))
+        if self._flat is None and endpoint.provider == "ollama" and at_home:
+            self._flat = FREE
+
+    def price(self) -> Price | None:
+        """Input is priced as if written to the cache, where that costs more, so that a budget holds."""
+        if self._flat is not None:
+            return self._flat
+        samples = Tokens(input=1000), Tokens(input=1000, cache_write=1000), Tokens(output=1000)
+        plain, cached, output = (self.cost(sample) for sample in samples)
+        if plain is None or cached is None or output is None:
+            return None
+        return Price(input=round(max(plain, cached) * 1000, 6), output=round(output * 1000, 6))
+
+    def window(self) -> int | None:
+        listed = self._listed(Tokens())
+        return listed.model.context_window if listed else None
+
+    def cost(self, tokens: Tokens) -> float | None:
+        if self._flat is not None:
+            return cost_at(self._flat, tokens)
+        listed = self._listed(tokens)
+        return float(listed.total_price) if listed else None
+
+    def _listed(self, tokens: Tokens) -> "PriceCalculation | None":
+        provider = PROVIDERS.get(self._endpoint.provider)
+        if provider is None:
+            return None
+        from genai_prices import Usage, calc_price
+
+        usage = Usage(
+            input_tokens=tokens.input,
+            output_tokens=tokens.output,
+            cache_read_tokens=tokens.cache_read,
+            cache_write_tokens=tokens.cache_write,
+        )
+        try:
+            return calc_price(
+                usage, self._endpoint.name, provider_id=provider.price_list or self._endpoint.provider
+            )
+        except (LookupError, ValueError):
+            return None

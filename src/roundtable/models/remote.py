@@ -1,0 +1,112 @@
+"""A model behind HTTP: a hosted provider, Ollama, or any Chat Completions server."""
+
+import asyncio
+import os
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from roundtable.inputs.model_settings import ModelSettings
+from roundtable.models.base import Completion, ModelError, ModelInfo, Progress, Request
+from roundtable.models.endpoint import Endpoint
+from roundtable.models.prices import Tariff
+from roundtable.models.secrets import quote_error
+from roundtable.models.sizes import is_small, rough_tokens
+from roundtable.models.trimming import was_trimmed
+
+if TYPE_CHECKING:
+    from roundtable.models.connection import Connection
+    from roundtable.models.exchange import Exchange
+
+ASSUMED_WINDOWS = {"ollama": 4096, "compat": 32_768}
+ASSUMED_HOSTED_WINDOW = 128_000
+CONCURRENCY = 12  # a full table in one wave
+OLLAMA_CONCURRENCY = 1  # it queues the rest in silence, which would look like a stall
+
+_importing = threading.Lock()
+
+
+class RemoteModel:
+    def __init__(self, endpoint: Endpoint, settings: ModelSettings) -> None:
+        self._endpoint = endpoint
+        self._settings = settings
+        self._tariff = Tariff(endpoint, settings)
+        self._preparing = asyncio.Lock()
+        self._ready: tuple[Connection, Exchange] | None = None
+        self._server_window: int | None = None
+        usual_concurrency = OLLAMA_CONCURRENCY if endpoint.provider == "ollama" else CONCURRENCY
+        self.info = ModelInfo(
+            spec=endpoint.spec,
+            label=endpoint.name,
+            provider=f"compat@{endpoint.url}" if endpoint.provider == "compat" else endpoint.provider,
+            window=settings.windows.get(endpoint.spec)
+            or self._tariff.window()
+            or ASSUMED_WINDOWS.get(endpoint.provider, ASSUMED_HOSTED_WINDOW),
+            price=self._tariff.price(),
+            concurrency=settings.concurrency or usual_concurrency,
+            small=is_small(endpoint.name),
+        )
+
+    async def prepare(self, report: Callable[[Progress], None]) -> None:
+        if self._endpoint.provider == "ollama" and self._ready is None:
+            report(Progress(f"Loading {self._endpoint.name} in Ollama"))
+        await self._exchange()
+
+    async def complete(self, request: Request, on_text: Callable[[str], None]) -> Completion:
+        answer = await (await self._exchange()).ask(request, on_text)
+        read = answer.tokens.input
+        trimmed = self._endpoint.url is not None and was_trimmed(answer.prompt, read, self._server_window)
+        tokens = replace(
+            answer.tokens,
+            input=read or rough_tokens(answer.prompt),
+            output=answer.tokens.output or rough_tokens(answer.text),
+        )
+        return Completion(
+            text=answer.text,
+            finish=answer.finish,
+            input_tokens=tokens.input,
+            output_tokens=tokens.output,
+            cached_tokens=tokens.cache_read,
+            cost_usd=self._tariff.cost(tokens),
+            trimmed_to=read if trimmed else None,
+        )
+
+    async def close(self) -> None:
+        ready, self._ready = self._ready, None
+        if ready is not None:
+            await ready[0].http.aclose()
+
+    async def _exchange(self) -> "Exchange":
+        async with self._preparing:
+            if self._ready is None:
+                self._ready = await asyncio.to_thread(self._connect)
+                if self._endpoint.url:
+                    await self._survey(self._ready[0])
+            return self._ready[1]
+
+    def _connect(self) -> "tuple[Connection, Exchange]":
+        # Threads that import one package at once can each see the other's half of it.
+        with _importing:
+            os.environ.setdefault("PYDANTIC_AI_NO_BANNER", "1")
+            os.environ.setdefault("PYDANTIC_AI_NO_VERSION_CHECK", "1")
+            from roundtable.models.connection import connect
+            from roundtable.models.exchange import Exchange
+
+            try:
+                connection = connect(self._endpoint)
+                return connection, Exchange(self._endpoint, connection.model)
+            except Exception as error:  # each SDK has its own errors for a missing region or address
+                reason = quote_error(str(error), self._endpoint.key)
+                cause = f"{self._endpoint.spec} cannot be set up ({reason})."
+                raise ModelError("fatal", cause, "Check this provider's environment variables.") from None
+
+    async def _survey(self, connection: "Connection") -> None:
+        from roundtable.models.survey import survey
+
+        found = await survey(self._endpoint, connection.http, self._settings.timeout)
+        self._server_window = found.window
+        known = [size for size in (found.window, self._settings.windows.get(self._endpoint.spec)) if size]
+        self.info = replace(
+            self.info, window=min(known, default=self.info.window), small=self.info.small or found.small
+        )
