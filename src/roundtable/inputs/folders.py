@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from roundtable.errors import InputError
 from roundtable.inputs.secrets import SECRET_FOLDERS
@@ -29,6 +29,13 @@ class Entry:
 class _Rules:
     folder: Path
     patterns: "GitIgnoreSpec"
+
+    def without_patterns_for(self, folder: Path) -> "_Rules":
+        from pathspec import GitIgnoreSpec
+
+        relative = f"{folder.relative_to(self.folder).as_posix()}/"
+        kept = [pattern for pattern in self.patterns.patterns if not pattern.match_file(relative)]
+        return _Rules(self.folder, GitIgnoreSpec(kept, backend="simple"))
 
 
 def walk(folder: Path) -> Iterator[Entry]:
@@ -86,6 +93,9 @@ def _inherited_rules(folder: Path) -> list[_Rules]:
     rules = _read_rules(chain[top], ".git/info/exclude")
     for above in reversed(chain[1 : top + 1]):
         rules += _read_rules(above, ".gitignore")
+    if _is_ignored(folder, True, rules):
+        # Whoever names an ignored folder wants it read; the other rules still apply inside it.
+        return [rule.without_patterns_for(folder) for rule in rules]
     return rules
 
 
@@ -100,7 +110,7 @@ def _read_rules(folder: Path, name: str) -> list[_Rules]:
     except InputError as error:
         # Going on without the rules would send the very files that they keep private.
         raise InputError(error.cause, "Mend it, or name the files one by one.") from None
-    patterns = []
+    patterns: list[Any] = []
     for line in lines:
         with suppress(ValueError):  # Git also passes over a malformed pattern.
             patterns.extend(GitIgnoreSpec.from_lines([line], backend="simple").patterns)

@@ -14,6 +14,8 @@ from roundtable.inputs.limits import MAX_TOTAL_TEXT_BYTES, MAX_UNPACKED_BYTES, M
 
 # Word and Excel wrap a password-protected file in their old binary container.
 _OLD_CONTAINER = b"\xd0\xcf\x11\xe0"
+# A cell far to the right costs a few bytes to store, and thousands of empty ones to read.
+_MAX_SHEET_CELLS = 10_000_000
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
 _NOT_SHOWN = {f"{_WORD}del", f"{_WORD}moveFrom", f"{_WORD}pPr", _FALLBACK}
@@ -149,16 +151,23 @@ def _xlsx(data: bytes, name: str) -> Extracted:
     formulas = load_workbook(io.BytesIO(data), read_only=True)
     sheets = []
     for sheet, source in zip(values.worksheets, formulas.worksheets, strict=True):
-        if table := _join(_table(_sheet_rows(sheet, source)), name, "\n"):
+        if table := _join(_table(_sheet_rows(sheet, source, name)), name, "\n"):
             sheets.append(f"## {sheet.title}\n\n{table}")
     return Extracted(_join(sheets, name))
 
 
-def _sheet_rows(values: Any, formulas: Any) -> Iterator[list[str]]:
+def _sheet_rows(values: Any, formulas: Any, name: str) -> Iterator[list[str]]:
     # Some programs store a wrong size, which would drop rows.
     values.reset_dimensions()
     formulas.reset_dimensions()
+    count = 0
     for cells, sources in zip(values.iter_rows(), formulas.iter_rows(values_only=True), strict=True):
+        count += len(cells) or 1
+        if count > _MAX_SHEET_CELLS:
+            raise InputError(
+                f"{name} has a sheet over the limit of {_MAX_SHEET_CELLS:,} cells.",
+                "Delete its unused rows and columns, or export it as CSV.",
+            )
         row = list(map(_cell_text, cells, sources))
         while row and not row[-1]:
             row.pop()

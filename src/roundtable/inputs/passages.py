@@ -10,12 +10,15 @@ from roundtable.inputs.text import estimate_tokens, words
 
 GAP = "\n[… passage left out …]\n"
 
-_PASSAGE_CHARS = 1200
+_MIN_PASSAGE_CHARS = 40
+_MAX_PASSAGE_CHARS = 1200
 _BREAKS = ("\n#", "\n\n", "\n", ". ", "。", " ")
 # The usual BM25 settings: how fast repeats stop counting, and how much length is held against a passage.
 _SATURATION = 1.2
 _LENGTH_WEIGHT = 0.75
 _STEM_CHARS = 6
+# What stands beside a relevant passage is likelier to help than text from elsewhere.
+_NEIGHBOUR_WEIGHT = 0.2
 
 
 @dataclass(frozen=True)
@@ -39,12 +42,7 @@ def select(documents: Sequence[Document], topic: str, max_tokens: int) -> list[E
     if sum(estimate_tokens(document.text) for document in documents) <= max_tokens:
         return [Excerpt(document.name, document.text, 1.0) for document in documents]
 
-    # A small allowance gets short passages, so that one still fits at a token or two per character.
-    size = min(_PASSAGE_CHARS, max(200, max_tokens // 2))
-    split = [
-        [_Passage(number, position, text) for position, text in enumerate(_split(document.text, size))]
-        for number, document in enumerate(documents)
-    ]
+    split = [_passages(number, document.text, max_tokens) for number, document in enumerate(documents)]
     passages = [passage for own in split for passage in own]
     # Ties go to the openings of all documents before the middle of any.
     ranked = sorted(
@@ -62,6 +60,13 @@ def select(documents: Sequence[Document], topic: str, max_tokens: int) -> list[E
             taken.add(passage.position)
             room -= cost
     return [_excerpt(*parts) for parts in zip(documents, split, chosen, strict=True)]
+
+
+def _passages(document: int, text: str, max_tokens: int) -> list[_Passage]:
+    """A text's passages, short enough that two or three fit even a small allowance."""
+    chars_per_token = len(text) / max(1, estimate_tokens(text))
+    size = min(_MAX_PASSAGE_CHARS, max(_MIN_PASSAGE_CHARS, int(max_tokens / 3 * chars_per_token)))
+    return [_Passage(document, position, piece) for position, piece in enumerate(_split(text, size))]
 
 
 def _split(text: str, size: int) -> Iterator[str]:
@@ -101,7 +106,13 @@ def _scores(passages: Sequence[_Passage], topic: str) -> list[float]:
         damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * len(passage.text) / usual_length)
         return sum(rarity[stem] * count / (count + damping) for stem, count in found.items())
 
-    return list(map(score, passages, hits))
+    own = list(map(score, passages, hits))
+    scores = own.copy()
+    for index, passage in enumerate(passages):
+        if passage.position > 0:
+            scores[index] += _NEIGHBOUR_WEIGHT * own[index - 1]
+            scores[index - 1] += _NEIGHBOUR_WEIGHT * own[index]
+    return scores
 
 
 def _excerpt(document: Document, passages: Sequence[_Passage], taken: set[int]) -> Excerpt:

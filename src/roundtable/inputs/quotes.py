@@ -7,10 +7,11 @@ separator is a bond, at which a match may not begin or end.
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from roundtable.inputs.documents import Document
+from roundtable.inputs.limits import MAX_TOTAL_TEXT_BYTES
 from roundtable.inputs.text import MARKS, UNSPACED, tidy
 
 _BOND = "\x01"
@@ -26,6 +27,7 @@ _PLAIN = str.maketrans(
     | dict.fromkeys("`\xad\u200b\u200e\u200f\u2060" + _BOND, "")
     | {"…": "...", "。": ". ", "，": ", "}
 )
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _BLOCKQUOTE = re.compile(r"^[ \t]*(?:>(?![=\d])[ \t]*)+", re.MULTILINE)
 _BULLET = re.compile(r"^[ \t]*[*+•](?=[ \t])", re.MULTILINE)
 _ESCAPE = re.compile(r"\\(?=[*_|#\[\]])")
@@ -34,19 +36,24 @@ _EMPHASIS = re.compile(
     rf"(?=[*_])(?:((?<=\d)\*+(?=\d)|(?<={_ALNUM})(?:\*|_+)(?={_ALNUM})|(?<= )\*+(?= ))|\*+|_+)"
 )
 _DASHES = re.compile(r"-(?:[ \t]*-)+")
-_HYPHEN = re.compile(rf"(?<={_ALNUM})[-/](?={_ALNUM})")
+_JOINER = re.compile(rf"(?<={_ALNUM})(?:[-/]|\*+)(?={_ALNUM})|(?<=\d),(?=\d{{3}}\b)")
+# Between digits a comma is a decimal mark, unless the line looks like comma-separated values.
+_DIGIT_COMMA = re.compile(r"(?<=\d),(?=\d)")
+_CSV_LINE = re.compile(r"[^\d\s\x01],\d|\d,[^\d\s\x01]|,[\d.]+,\d")
 _BONDED = re.compile(
-    rf"\d(?={_LETTER}|%|[ \xa0\u202f]\d{{3}}\b)|\d(?<={_LETTER}\d)(?=\.\d)|[不非未无没]|{_NUMERAL}(?={_NUMERAL})"
+    rf"\d(?={_LETTER}|%|[ \xa0\u202f]\d{{3}}\b)"  # 5k, 5%, 5 000
+    rf"|\d(?<={_LETTER}\d)(?=\.\d)"  # v1.2
+    rf"|[不非未无没]|{_NUMERAL}(?={_NUMERAL})"  # Chinese negations and numbers
 )
 _TOKEN = re.compile(
     rf"{_LETTER}(?:{_ALNUM}+|[_{MARKS}]|'(?={_LETTER}))*"
-    rf"|(?:(?<![\w{_BOND}])-[$€£]?|(?<=[{UNSPACED}])-)?(?:(?<![\w.])\.)?\d+(?:[.,:]\d+)*"
+    rf"|(?:(?<![\w{_BOND}])-[$€£]?|(?<=[{UNSPACED}])-)?(?:(?<![\w.])\.)?\d+(?:[.:]\d+)*"
     r"|[<>!=]=|\S"
 )
-_BROKEN_WORD = re.compile(rf"(?<={_LETTER})[-\xad]\n[ \t]*({_LETTER}\S*)")
-_FILLER = frozenset(
-    re.findall(r"\w+", "a an and are as at be but by for in is it not of on or that the this to")
-)
+_BROKEN_WORD = re.compile(rf"(?<={_LETTER})([-‐\xad])\n[ \t>]*({_LETTER}\S*)")
+_LINK = re.compile(r"!?\[([^\[\]]{1,300})\]\([^()\s]{1,500}\)")
+_LINE_MARK = re.compile(r"^[ \t>]*(?:[-*+•]|#+|//+)[ \t]", re.MULTILINE)
+_FILLER = re.compile("a|an|and|are|as|at|be|but|by|for|in|is|it|not|of|on|or|that|the|this|to")
 
 
 def find_quote(quote: str, text: str) -> int | None:
@@ -54,7 +61,7 @@ def find_quote(quote: str, text: str) -> int | None:
     needle = _needle(quote)
     if not needle:
         return None
-    return next(filter(None, (reading.find(needle) for reading in _readings(text))), None)
+    return next(filter(None, (reading.find(needle) for reading in _CACHE.readings_of(text))), None)
 
 
 def locate(quote: str, documents: Sequence[Document]) -> tuple[str, int] | None:
@@ -85,21 +92,56 @@ class _Reading:
         return None
 
 
-# Big enough for a folder of documents: a look-up goes through all of them in turn.
-@lru_cache(maxsize=2048)
-def _readings(text: str) -> tuple[_Reading, ...]:
-    """The text as it stands and, if it has words hyphenated at line ends, with those joined."""
+class _Cache:
+    """Readings by text. It is bounded by size, not by count: one look-up may cross thousands of files."""
+
+    def __init__(self) -> None:
+        self.readings: dict[str, dict[str, _Reading | None]] = {}
+        self.chars = 0
+
+    def readings_of(self, text: str) -> Iterator[_Reading]:
+        """The text as written, then as a reader sees it. Each is made when it is first needed."""
+        if text not in self.readings:
+            if self.chars > MAX_TOTAL_TEXT_BYTES:
+                self.readings, self.chars = {}, 0
+            self.chars += len(text)
+        made = self.readings.setdefault(text, {})
+        for kind in ("written", "rendered", "dehyphenated"):
+            if kind not in made:
+                made[kind] = _reading(text, kind)
+            if reading := made[kind]:
+                yield reading
+
+
+_CACHE = _Cache()
+
+
+def _reading(text: str, kind: str) -> _Reading | None:
+    """None if this kind of reading is no different from the text as written."""
     text = tidy(text)
-    joined = _BROKEN_WORD.sub("\\1\n", text) if "-\n" in text or "\xad\n" in text else text
-    return (_Reading(text),) if joined == text else (_Reading(text), _Reading(joined))
+    written = _BROKEN_WORD.sub("\\1\\2\n", text)
+    if kind == "written":
+        return _Reading(written)
+    if kind == "rendered":
+        changed = _LINE_MARK.sub("", _LINK.sub(r"\1", written))
+    else:
+        changed = _BROKEN_WORD.sub("\\2\n", text)
+    return None if changed == written else _Reading(changed)
 
 
 def _token_rows(text: str) -> list[str]:
+    text = _COLOUR_CODE.sub("", text)
     text = _BULLET.sub("-", _BLOCKQUOTE.sub("", text)).translate(_PLAIN).casefold()
     text = _DASHES.sub(" - ", _EMPHASIS.sub(r"\1", _ESCAPE.sub("", text)))
-    text = _BONDED.sub(rf"\g<0>{_BOND}", _HYPHEN.sub(rf"{_BOND}\g<0>{_BOND}", text))
-    rows = (" ".join(_TOKEN.findall(line)) for line in text.split("\n"))
-    return [row.replace(f" {_BOND} ", _BOND).removesuffix(f" {_BOND}") for row in rows]
+    text = _BONDED.sub(rf"\g<0>{_BOND}", _JOINER.sub(rf"{_BOND}\g<0>{_BOND}", text))
+    return [_token_row(line) if line else "" for line in text.split("\n")]
+
+
+def _token_row(line: str) -> str:
+    if "," in line and not _CSV_LINE.search(line):
+        line = _DIGIT_COMMA.sub(f"{_BOND},{_BOND}", line)
+    row = " ".join(_TOKEN.findall(line.replace(_BOND * 2, _BOND)))
+    return row.replace(f" {_BOND} ", _BOND).removesuffix(f" {_BOND}")
 
 
 @lru_cache(maxsize=64)
@@ -114,7 +156,7 @@ def _needle(quote: str) -> str:
         tokens.pop(0)
     while tokens and tokens[-1] in ("'", ".", ","):
         tokens.pop()
-    telling = [token for token in tokens if token not in _FILLER and any(map(str.isalnum, token))]
+    telling = [token for token in tokens if not _FILLER.fullmatch(token) and any(map(str.isalnum, token))]
     if not telling or (len(tokens) == 1 and len(tokens[0]) < 3):
         return ""
     return f" {' '.join(tokens)} "

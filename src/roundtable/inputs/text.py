@@ -27,7 +27,8 @@ _WORD = re.compile(r"\w\S*")
 def _byte_class(byte: int) -> str:
     char = chr(byte)
     if byte >= 0x80:
-        return "u"
+        # "L" starts an accented Latin letter, "W" a wide character such as Han or an emoji.
+        return "L" if 0xC3 <= byte <= 0xC5 else "W" if byte >= 0xE3 else "u"
     if char.isalpha():
         return "a" if char.islower() else "A"
     return "0" if char.isdigit() else " " if char == " " else "."
@@ -40,7 +41,8 @@ def decode(data: bytes, name: str) -> str:
     """The text of a file in any common encoding, tidied. A binary is refused."""
     text = to_text(data)
     if text is None:
-        raise InputError(f"{one_line(name)} is not a text file.", "Save it as UTF-8 text and try again.")
+        why = "it holds NUL bytes" if b"\0" in data else "it is binary, or in an unknown encoding"
+        raise InputError(f"{one_line(name)} is not a text file: {why}.", "Save it as UTF-8 text.")
     return tidy(text.removesuffix("\x1a"))
 
 
@@ -107,8 +109,9 @@ def estimate_tokens(text: str) -> int:
     letters = 0.27 * shape.count(b"a") + 0.6 * shape.count(b"A")
     # A change of kind inside a word starts a token: identifiers, hashes, Base64.
     breaks = 0.6 * (shape.count(b"aA") + shape.count(b"0a") + shape.count(b"0A"))
-    others = 0.85 * shape.count(b".") + 0.45 * shape.count(b"u") + 0.15 * shape.count(b"  ")
-    return math.ceil(digits + letters + breaks + others + 0.03 * shape.count(b" "))
+    non_ascii = 0.45 * shape.count(b"u") + 0.8 * shape.count(b"W") + 2.5 * shape.count(b"L")
+    spacing = 0.03 * shape.count(b" ") + 0.1 * shape.count(b"  ")
+    return math.ceil(digits + letters + breaks + non_ascii + spacing + 0.9 * shape.count(b"."))
 
 
 def count_words(text: str) -> int:

@@ -23,6 +23,9 @@ _CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
 # Narrower than YAML 1.1 on purpose: 007, 1:30, dates and "no" stay as they were typed.
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,30}|[1-9][0-9]{0,2}(_[0-9]{3}){1,9})")
 _FLOAT = re.compile(r"[-+]?([0-9]+\.[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
+# What copying from a chat or a web page adds: a code fence, and no-break spaces where YAML needs plain ones.
+_FENCED = re.compile(r"(\n*)```\w*[ \t]*(\n.*\n)```\s*", re.DOTALL)
+_PASTED_SPACES = re.compile(r"^[ \xa0]*(?:-[ \xa0]+)*(?:[\w-]+(?: [\w-]+)*:[ \xa0]+)?", re.MULTILINE)
 _STANDARD_TAG = re.compile(r"!|tag:yaml\.org,2002:(str|int|float|bool|null|seq|map|timestamp)")
 
 
@@ -88,6 +91,10 @@ def parse_yaml(text: str, name: str) -> YamlFile:
     text = tidy(text)
     if len(text.encode()) > MAX_YAML_BYTES:
         raise InputError(f"{one_line(name)} is over the limit of {MAX_YAML_BYTES // MB} MB.", "Shorten it.")
+    if fenced := _FENCED.fullmatch(text):
+        text = fenced[1] + fenced[2]
+    if "\xa0" in text:
+        text = _PASTED_SPACES.sub(lambda start: start[0].replace("\xa0", " "), text)
     try:
         return YamlFile(name, _Builder(name, yaml.parse(text, _LOADER)).document())
     except yaml.MarkedYAMLError as error:
@@ -169,7 +176,7 @@ class _Builder:
             cause = f"over the limit of {MAX_YAML_NODES:,} nodes once aliases expand."
             raise _refusal(self.name, line, cause, "Shorten the file, or use fewer aliases.")
         if depth > MAX_YAML_DEPTH:
-            raise _refusal(self.name, line, f"over the limit of {MAX_YAML_DEPTH} levels deep.", "Flatten it.")
+            raise _too_deep(self.name, line)
 
 
 def _scalar(event: Any) -> object:
@@ -187,9 +194,15 @@ def _refusal(name: str, line: int, cause: str, remedy: str) -> InputError:
     return InputError(one_line(f"{name}, line {line}: {cause}"), one_line(remedy))
 
 
+def _too_deep(name: str, line: int) -> InputError:
+    return _refusal(name, line, f"over the limit of {MAX_YAML_DEPTH} levels deep.", "Flatten it.")
+
+
 def _syntax_error(error: yaml.MarkedYAMLError, text: str, name: str) -> InputError:
     lines = text.rstrip("\n").split("\n")
     line = min(error.problem_mark.line + 1 if error.problem_mark else 1, len(lines))
+    if "nesting depth" in str(error.problem):  # libyaml looks ahead, and can meet its own limit first.
+        return _too_deep(name, line)
     if re.match(r" *\t", lines[line - 1]):
         return _refusal(name, line, "a tab is used for indentation.", "Indent with spaces.")
     cause = f"not valid YAML: {error.problem}"
