@@ -1,0 +1,146 @@
+"""Bring a model to a GGUF file on disk. Everything here blocks; `report` raises to interrupt it."""
+
+import fnmatch
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from roundtable.errors import InputError
+from roundtable.models.base import ModelError, Progress
+from roundtable.models.embedded import checkpoint, sources
+from roundtable.models.embedded.sources import DiskModel, HubModel, Source
+
+Report = Callable[[Progress], None]
+
+_SMALL_FILES = (*checkpoint.DESCRIPTION_FILES, checkpoint.TEMPLATE_FILE, checkpoint.INDEX_FILE)
+
+
+def obtain(choices: list[Source], report: Report) -> DiskModel:
+    """The first choice that can be had, as a GGUF file."""
+    source, *rest = choices
+    try:
+        model = source if isinstance(source, DiskModel) else _download(source, report)
+    except ModelError as error:
+        if not rest:
+            raise
+        report(Progress(f"{error.cause} Using {rest[0].label} instead."))
+        return obtain(rest, report)
+    return _converted(model, report) if model.path.is_dir() else model
+
+
+def _download(model: HubModel, report: Report) -> DiskModel:
+    for name in ("HF_HUB_DISABLE_TELEMETRY", "HF_HUB_DISABLE_UPDATE_CHECK"):
+        os.environ[name] = "1"
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    import httpx2
+
+    try:
+        return _download_files(model, report)
+    except (OSError, ValueError, RuntimeError, httpx2.HTTPError) as error:
+        raise _download_failure(model, error) from error
+
+
+def _download_failure(model: HubModel, error: BaseException) -> ModelError:
+    response = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
+    if response is not None and response.status_code in (401, 403, 404):
+        return ModelError(
+            "fatal",
+            f"The model hub refused {model.repo} (HTTP {response.status_code}).",
+            "Check the name. A gated or private model needs HF_TOKEN.",
+        )
+    reason = str(error).partition("\n")[0].rstrip(".") or type(error).__name__
+    return ModelError(
+        "fatal",
+        f"Could not download {model.repo}: {reason}.",
+        "Check the network and the free disk space, or give a model on disk as local:PATH.",
+    )
+
+
+def _download_files(model: HubModel, report: Report) -> DiskModel:
+    from huggingface_hub import HfApi
+
+    report(Progress(f"Looking up {model.repo}"))
+    listing = HfApi().model_info(model.repo, files_metadata=True, timeout=30)
+    sizes = {entry.rfilename: entry.size or 0 for entry in listing.siblings or []}
+    if file := model.file or sources.pick_gguf(list(sizes)):
+        names = sources.shards(file)
+        _require(model, names, sizes)
+        folder = _fetch(model, {name: sizes[name] for name in names}, report)
+        return DiskModel(folder / names[0], Path(file).stem)
+
+    weights = fnmatch.filter(sizes, "model-*.safetensors") or [checkpoint.WEIGHTS_FILE]
+    _require(model, [*checkpoint.DESCRIPTION_FILES, *weights], sizes)
+    folder = _fetch(model, {name: sizes[name] for name in _SMALL_FILES if name in sizes}, lambda _: None)
+    checkpoint.describe(folder, model.label)  # refuse before the gigabytes
+    return DiskModel(_fetch(model, {name: sizes[name] for name in weights}, report), model.label)
+
+
+def _require(model: HubModel, names: list[str], sizes: dict[str, int]) -> None:
+    if missing := [name for name in names if name not in sizes]:
+        best = sources.pick_gguf(list(sizes))
+        remedy = f"Try local:{model.repo}:{best}." if best else checkpoint.USE_GGUF
+        raise ModelError("fatal", f"{model.repo} has no file {missing[0]}.", remedy)
+
+
+def _fetch(model: HubModel, sizes: dict[str, int], report: Report) -> Path:
+    """Download into the hub client's cache, and return the folder that holds the files."""
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.utils.tqdm import tqdm
+
+    total, finished = sum(sizes.values()), 0
+    amount = f"{total / 1e9:.1f} GB" if total >= 1e9 else f"{total / 1e6:.0f} MB"
+    text = f"Downloading {model.label} ({amount})" if total else f"Downloading {model.label}"
+
+    def advance(done: int) -> None:
+        report(Progress(text, min(finished + done, total), total or None))
+
+    class Bar(tqdm):
+        def __init__(self, *args: Any, **options: Any) -> None:
+            super().__init__(*args, **{**options, "disable": True})
+            self._done = options.get("initial", 0)
+
+        def update(self, n: float | None = 1) -> None:
+            self._done += int(n or 0)
+            advance(self._done)
+
+    advance(0)
+    for name, size in sizes.items():
+        path = hf_hub_download(model.repo, name, cache_dir=sources.hub_cache(), tqdm_class=Bar)
+        finished += size
+        advance(0)
+    return Path(path).parents[name.count("/")]
+
+
+def _converted(model: DiskModel, report: Report) -> DiskModel:
+    target = sources.converted_path(model)
+    try:
+        if not target.exists():
+            _convert_once(model, target, report)
+    except OSError as error:
+        raise InputError(
+            f"Could not write {target}: {error.strerror or error}.",
+            "Free some disk space, or make that folder writable.",
+        ) from error
+    return DiskModel(target, model.label)
+
+
+def _convert_once(model: DiskModel, target: Path, report: Report) -> None:
+    from roundtable.models.embedded.convert import convert
+
+    text = f"Converting {model.label}, needed only once"
+    target.parent.mkdir(parents=True, exist_ok=True)
+    while not target.exists():
+        try:
+            with FileLock(target.with_suffix(".lock"), timeout=0.5):
+                if not target.exists():
+                    convert(
+                        model.path,
+                        target,
+                        model.label,
+                        lambda done, total: report(Progress(text, done, total)),
+                    )
+        except Timeout:
+            report(Progress(f"Waiting for another process to convert {model.label}"))

@@ -1,0 +1,163 @@
+"""The embedded model, as the engine sees it."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TYPE_CHECKING, Any
+
+from roundtable.errors import InputError
+from roundtable.inputs.model_settings import ModelSettings, Price
+from roundtable.models.base import Completion, Model, ModelError, ModelInfo, Progress, Request
+from roundtable.models.embedded import machine, sources
+from roundtable.models.embedded.capacity import plan_capacity
+from roundtable.models.embedded.grammar import compile_grammar
+from roundtable.models.embedded.scheduler import Call, Scheduler, common_length
+from roundtable.models.embedded.sources import DiskModel, Source
+
+if TYPE_CHECKING:
+    from roundtable.models.embedded.server import LlamaServer
+
+_SMALL_BELOW = 5e9  # parameters
+_LOOPS_BELOW = 3e9
+_TEMPERATURE = 0.6
+_LEAST_REPLY = 128  # tokens; with less room than this left in the window, a call is not worth starting
+_CALLS_IN_VIEW = 32  # the scheduler queues calls itself, and groups them best when it sees them all
+
+# Both look back only a little way, so that quoting the document is not taken for repetition.
+_AGAINST_LOOPS = {
+    "repeat_penalty": 1.05,
+    "repeat_last_n": 64,
+    "dry_multiplier": 0.8,
+    "dry_allowed_length": 5,
+    "dry_penalty_last_n": 160,
+    "dry_sequence_breakers": ['"'],
+}
+
+
+def open_embedded(spec: str, settings: ModelSettings) -> Model:
+    """Open `local`, `local:REPO[:FILE]` or `local:PATH`, without downloading or loading anything."""
+    return EmbeddedModel(spec, settings)
+
+
+class EmbeddedModel:
+    def __init__(self, spec: str, settings: ModelSettings) -> None:
+        self._spec = spec
+        self._chosen_window = settings.windows.get(spec)
+        self._threads = machine.thread_count()
+        self._choices = sources.choose(spec)
+        self._describe(self._choices[0])
+        self._starting = asyncio.Lock()
+        self._running: tuple[LlamaServer, Scheduler] | None = None
+
+    def _describe(self, source: Source) -> None:
+        self._label = source.label
+        self._shape = sources.shape_of(source)
+        self._capacity = plan_capacity(self._shape, self._chosen_window)
+
+    @property
+    def info(self) -> ModelInfo:
+        return ModelInfo(
+            spec=self._spec,
+            label=self._label,
+            provider="local",
+            window=self._capacity.window,
+            price=Price(input=0, output=0),
+            concurrency=_CALLS_IN_VIEW,
+            small=self._shape.parameters < _SMALL_BELOW,
+            embedded=True,
+        )
+
+    async def prepare(self, report: Callable[[Progress], None]) -> None:
+        await self._started(report)
+
+    async def _started(self, report: Callable[[Progress], None]) -> "tuple[LlamaServer, Scheduler]":
+        async with self._starting:
+            if self._running is None:
+                try:
+                    model = await _obtain(self._choices, report)
+                    await asyncio.to_thread(self._describe, model)
+                except InputError as error:
+                    raise ModelError("fatal", error.cause, error.remedy) from error
+                report(Progress(f"Loading {model.label}"))
+                server = await asyncio.to_thread(self._load, model)
+                self._running = server, Scheduler(server, self._capacity.cells)
+            return self._running
+
+    def _load(self, model: DiskModel) -> "LlamaServer":
+        from roundtable.models.embedded.server import LlamaServer
+
+        return LlamaServer(model.path, self._capacity, self._threads)
+
+    async def complete(self, request: Request, on_text: Callable[[str], None]) -> Completion:
+        server, scheduler = await self._started(lambda _: None)
+        prompt = await server.tokenize_message(request.prompt)
+        shared_text = "\n\n".join(part for part in (request.brief, request.shared) if part)
+        shared = common_length(prompt, await server.tokenize_message(shared_text, whole=False))
+        room = min(request.max_tokens, self._capacity.window - len(prompt) - 1)
+        if room < min(request.max_tokens, _LEAST_REPLY):
+            raise self._too_long(len(prompt))
+        reply = await scheduler.run(Call(prompt, max(shared, 1), room, self._sampling(request), on_text))
+        if reply.hit_limit and room < request.max_tokens:
+            raise self._too_long(len(prompt))
+        return Completion(
+            text=reply.text,
+            finish="length" if reply.hit_limit else "stop",
+            input_tokens=len(prompt),
+            output_tokens=reply.output_tokens,
+            cached_tokens=max(len(prompt) - reply.read_tokens, 0),
+            cost_usd=0.0,
+        )
+
+    def _sampling(self, request: Request) -> dict[str, Any]:
+        return {
+            "grammar": compile_grammar(request.schema),
+            "seed": request.seed % 0xFFFFFFFF,  # that one value would ask for a random seed
+            "temperature": _TEMPERATURE if request.temperature is None else request.temperature,
+            **(_AGAINST_LOOPS if self._shape.parameters < _LOOPS_BELOW else {}),
+        }
+
+    def _too_long(self, prompt_tokens: int) -> ModelError:
+        window = self._capacity.window
+        return ModelError(
+            "too_long",
+            f"A prompt of {prompt_tokens} tokens and its reply overflow {self._label}'s window of {window}.",
+            "Shorten the input, or choose a model with a larger window.",
+            window=window,
+        )
+
+    async def close(self) -> None:
+        running, self._running = self._running, None
+        if running:
+            await running[0].close()
+
+
+class _AbandonedError(Exception):
+    """Nobody waits for this download or conversion any more."""
+
+
+async def _obtain(choices: list[Source], report: Callable[[Progress], None]) -> DiskModel:
+    """Download and convert on a daemon thread, so that a stalled connection cannot hold up Ctrl-C."""
+    loop = asyncio.get_running_loop()
+    abandoned = threading.Event()
+    outcome: Future[DiskModel] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def relay(progress: Progress) -> None:
+        if abandoned.is_set():
+            raise _AbandonedError
+        loop.call_soon_threadsafe(report, progress)
+
+    def work() -> None:
+        try:
+            from roundtable.models.embedded.fetch import obtain
+
+            outcome.set_result(obtain(choices, relay))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=work, name="roundtable-fetch", daemon=True).start()
+    try:
+        return await asyncio.wrap_future(outcome)
+    finally:
+        abandoned.set()
