@@ -28,6 +28,7 @@ WORDS = st.lists(
         ("safe", "unsafe\nsafe", 2),
         ("efficient office", "eﬃcient oﬃce", 1),
         ("2*3", "is 2 * 3", 1),
+        ("first step * second step", "* first step\n* second step", 1),
         ("build failed", "\x1b[31mbuild failed\x1b[0m", 1),
         ("see the design for more", "see [the design](docs/design.md) for more", 1),
         ("see [the design](docs/design.md) for more", "see [the design](docs/design.md) for more", 1),

@@ -29,11 +29,10 @@ _PLAIN = str.maketrans(
 )
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _BLOCKQUOTE = re.compile(r"^[ \t]*(?:>(?![=\d])[ \t]*)+", re.MULTILINE)
-_BULLET = re.compile(r"^[ \t]*[*+•](?=[ \t])", re.MULTILINE)
 _ESCAPE = re.compile(r"\\(?=[*_|#\[\]])")
-# The group holds what only looks like emphasis: 2*3, 2**3, a*b, a * b, snake_case.
+# The group holds what only looks like emphasis: 2*3, 2**3, a*b, a * b, a bullet, snake_case.
 _EMPHASIS = re.compile(
-    rf"(?=[*_])(?:((?<=\d)\*+(?=\d)|(?<={_ALNUM})(?:\*|_+)(?={_ALNUM})|(?<= )\*+(?= ))|\*+|_+)"
+    rf"(?=[*_])(?:((?<=\d)\*+(?=\d)|(?<={_ALNUM})(?:\*|_+)(?={_ALNUM})|(?<!\S)\*+(?!\S))|\*+|_+)"
 )
 _DASHES = re.compile(r"-(?:[ \t]*-)+")
 _JOINER = re.compile(rf"(?<={_ALNUM})(?:[-/]|\*+)(?={_ALNUM})|(?<=\d),(?=\d{{3}}\b)")
@@ -58,10 +57,11 @@ _FILLER = re.compile("a|an|and|are|as|at|be|but|by|for|in|is|it|not|of|on|or|tha
 
 def find_quote(quote: str, text: str) -> int | None:
     """The line, counted from 1, on which the quotation starts, or None if the text does not hold it."""
-    needle = _needle(quote)
-    if not needle:
-        return None
-    return next(filter(None, (reading.find(needle) for reading in _CACHE.readings_of(text))), None)
+    for needle in _needles(quote):
+        for reading in _CACHE.readings_of(text):
+            if line := reading.find(needle):
+                return line
+    return None
 
 
 def locate(quote: str, documents: Sequence[Document]) -> tuple[str, int] | None:
@@ -122,16 +122,17 @@ def _reading(text: str, kind: str) -> _Reading | None:
     written = _BROKEN_WORD.sub("\\1\\2\n", text)
     if kind == "written":
         return _Reading(written)
-    if kind == "rendered":
-        changed = _LINE_MARK.sub("", _LINK.sub(r"\1", written))
-    else:
-        changed = _BROKEN_WORD.sub("\\2\n", text)
+    changed = _rendered(written) if kind == "rendered" else _BROKEN_WORD.sub("\\2\n", text)
     return None if changed == written else _Reading(changed)
+
+
+def _rendered(text: str) -> str:
+    return _LINE_MARK.sub("", _LINK.sub(r"\1", text))
 
 
 def _token_rows(text: str) -> list[str]:
     text = _COLOUR_CODE.sub("", text)
-    text = _BULLET.sub("-", _BLOCKQUOTE.sub("", text)).translate(_PLAIN).casefold()
+    text = _BLOCKQUOTE.sub("", text).translate(_PLAIN).casefold()
     text = _DASHES.sub(" - ", _EMPHASIS.sub(r"\1", _ESCAPE.sub("", text)))
     text = _BONDED.sub(rf"\g<0>{_BOND}", _JOINER.sub(rf"{_BOND}\g<0>{_BOND}", text))
     return [_token_row(line) if line else "" for line in text.split("\n")]
@@ -145,9 +146,13 @@ def _token_row(line: str) -> str:
 
 
 @lru_cache(maxsize=64)
+def _needles(quote: str) -> tuple[str, ...]:
+    quote = _BROKEN_WORD.sub("\\1\\2\n", tidy(quote).strip())
+    return tuple(dict.fromkeys(filter(None, map(_needle, (quote, _rendered(quote))))))
+
+
 def _needle(quote: str) -> str:
     """The tokens to look for, between separators. Empty if they are too slight to be evidence."""
-    quote = tidy(quote).strip()
     # At the start of a quotation, "> 5" is a comparison and not a blockquote mark.
     if re.match(r"> *\d", quote) and "\n" not in quote:
         quote = f"'{quote}"
