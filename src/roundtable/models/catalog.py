@@ -1,15 +1,19 @@
 """Opens a model from its spec. Nothing here touches the network, writes a file or loads an SDK."""
 
-import difflib
 import re
 
 from roundtable.errors import InputError
 from roundtable.inputs.model_settings import ModelSettings
+from roundtable.inputs.names import nearest
+from roundtable.inputs.text import one_line
 from roundtable.models.base import Model
 from roundtable.models.endpoint import compat_endpoint, hosted_endpoint, ollama_endpoint
 from roundtable.models.manual import ManualModel
+from roundtable.models.programs.agents import AGENTS, installed_programs
 from roundtable.models.providers import PROVIDERS
 from roundtable.models.remote import RemoteModel
+
+__all__ = ["installed_programs", "keys_present", "open_model"]
 
 _KINDS = ["local", "manual", "cli", "compat", "ollama", *PROVIDERS]
 _EXAMPLES = {"cli": "claude", "compat": "qwen3@http://localhost:8000/v1", "ollama": "qwen3:8b"}
@@ -40,7 +44,13 @@ def open_model(spec: str, settings: ModelSettings) -> Model:
     if kind == "compat":
         return RemoteModel(compat_endpoint(spec, rest, settings), settings)
     if "://" in rest:
-        raise InputError(f"A {kind} model takes no address.", "For your own server, write compat:NAME@URL.")
+        raise InputError(
+            f"{kind}: takes a name, not an address.", "For your own server, write compat:NAME@URL."
+        )
+    if kind == "cli":
+        from roundtable.models.programs.model import open_program
+
+        return open_program(spec, rest, settings)
     if kind == "ollama":
         return RemoteModel(ollama_endpoint(spec, rest, settings), settings)
     return RemoteModel(hosted_endpoint(spec, kind, rest), settings)
@@ -56,19 +66,20 @@ def keys_present() -> dict[str, tuple[str, str]]:
 
 
 def _unknown(spec: str, kind: str, rest: str) -> InputError:
-    nearest = next(iter(difflib.get_close_matches(kind, _KINDS, 1)), None)
     if "://" in spec:  # not repeated: an address may hold a secret
         return InputError("A model has an address but no known provider.", "Write compat:NAME@URL.")
     maker = next((maker for start, maker in _MAKERS.items() if kind.startswith(start)), None)
     prefix, slash, name = spec.partition("/")
     if slash and prefix.lower() in _KINDS:
         guess = f"{prefix.lower()}:{name}"
-    elif kind in ("claude", "codex", "gemini") and not rest:
+    elif kind in AGENTS and not rest:
         guess = f"cli:{kind}"
     elif maker:
         guess = f"{maker}:{rest or spec}"
-    elif nearest:
-        guess = f"{nearest}:{rest}" if rest else nearest
+    elif re.match(r"latest|[\d.]+[bm]\b", rest):
+        guess = f"ollama:{spec}"
+    elif meant := nearest(kind, _KINDS):
+        guess = f"{meant}:{rest}" if rest else meant
     else:
-        guess = f"ollama:{spec}" if re.match(r"latest|[\d.]+[bm]\b", rest) else ""
-    return InputError(f"Unknown model {spec!r}.", f"Did you mean {guess}?" if guess else _FORMS)
+        return InputError(f"Unknown model {spec!r}.", _FORMS)
+    return InputError(f"Unknown model {spec!r}.", f"Did you mean {one_line(guess)}?")

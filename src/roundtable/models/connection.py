@@ -65,7 +65,6 @@ def _server_model(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
         supports_json_schema_output=True,
         json_schema_transformer=None,
         openai_chat_supports_max_completion_tokens=False,
-        openai_chat_streaming_requires_finish_reason=True,
     )
     provider = OpenAICompatibleProvider(endpoint.provider, openai_client=client, profile=lambda _: profile)
     return OpenAIChatModel(endpoint.name, provider=provider)

@@ -25,6 +25,10 @@ class Endpoint:
     key_variable: str | None = None
 
     @property
+    def secrets(self) -> list[str]:
+        return [self.key] if self.key else []
+
+    @property
     def where(self) -> str:
         return f"the server at {self.url}" if self.url else f"the {self.provider} API"
 

@@ -15,7 +15,8 @@ from roundtable.models.base import MAX_REPLY_BYTES, ModelError, Request
 from roundtable.models.endpoint import Endpoint
 from roundtable.models.faults import Concessions, Sent, classify
 from roundtable.models.prices import Tokens
-from roundtable.models.prompted import schema_instruction, standard_schema
+from roundtable.models.prompted import schema_instruction
+from roundtable.models.schemas import standard_schema
 from roundtable.models.secrets import StreamScrubber, scrub
 
 
@@ -31,19 +32,21 @@ class Exchange:
     def __init__(self, endpoint: Endpoint, model: Model) -> None:
         self._endpoint = endpoint
         self._model = model
+        # By name, because importing the class would load OpenAI's SDK for every provider.
+        self._is_chat = any(kind.__name__ == "OpenAIChatModel" for kind in type(model).__mro__)
         self._concessions = Concessions()
         self._options = {"temperature", "seed"}
         if model.profile.get("supports_json_schema_output"):
             self._options.add("schema")
         if endpoint.url:
-            self._options |= {"stream_options", "max_tokens"}
+            self._options |= {"stream_options", "max_tokens", "patterns"}
         if endpoint.provider == "anthropic" or (
             endpoint.provider == "openrouter" and endpoint.name.lstrip("~").startswith("anthropic/")
         ):
             self._options.add("cache markers")
 
-    async def ask(self, request: Request, on_text: Callable[[str], None]) -> Answer:
-        sent = self._plan(request)
+    async def ask(self, request: Request, on_text: Callable[[str], None], *, small: bool) -> Answer:
+        sent = self._plan(request, small)
         content = _content(request, sent)
         try:
             async with model_request_stream(
@@ -65,10 +68,12 @@ class Exchange:
         prompt = content if isinstance(content, str) else "".join(p for p in content if isinstance(p, str))
         return self._answer(prompt, response)
 
-    def _plan(self, request: Request) -> Sent:
+    def _plan(self, request: Request, small: bool) -> Sent:
         options = self._options - self._concessions.dropped
         if request.temperature is None:
             options.discard("temperature")
+        if not (small and "schema" in options):
+            options.discard("patterns")
         limit = self._concessions.output_limit or request.max_tokens
         return Sent(frozenset(options), min(request.max_tokens, limit))
 
@@ -91,7 +96,7 @@ class Exchange:
         return cast(CallSettings, settings)
 
     async def _relay(self, stream: StreamedResponse, on_text: Callable[[str], None]) -> None:
-        scrubber = StreamScrubber(self._endpoint.key)
+        scrubber = StreamScrubber(self._endpoint.secrets)
         size = 0
         async for event in stream:
             text, reasoning = _new_words(event)
@@ -103,11 +108,14 @@ class Exchange:
 
     def _answer(self, prompt: str, response: messages.ModelResponse) -> Answer:
         text = "".join(part.content for part in response.parts if isinstance(part, messages.TextPart))
-        refusal = (response.provider_details or {}).get("refusal")
+        details = response.provider_details or {}
+        refusal = details.get("refusal")
+        # For Chat Completions the library takes a stream that just ends for one that has finished.
+        unfinished = self._is_chat and not details.get("finish_reason")
         finish: Literal["stop", "length", "refusal"]
         if refusal or response.finish_reason == "content_filter":
             finish, text = "refusal", str(refusal or text)
-        elif response.finish_reason in (None, "error"):
+        elif unfinished or response.finish_reason in (None, "error"):
             raise ModelError("transient", f"The reply from {self._endpoint.where} ended before it was whole.")
         else:
             finish = "length" if response.finish_reason == "length" else "stop"
@@ -115,7 +123,7 @@ class Exchange:
         tokens = Tokens(
             used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens
         )
-        return Answer(prompt, scrub(text, self._endpoint.key), finish, tokens)
+        return Answer(prompt, scrub(text, self._endpoint.secrets), finish, tokens)
 
 
 class _ListenerError(Exception):
@@ -148,7 +156,8 @@ def _parameters(request: Request, sent: Sent) -> ModelRequestParameters:
     if "schema" not in sent.options:
         return ModelRequestParameters()
     name = re.sub(r"[^A-Za-z0-9_-]", "_", request.schema.get("title", "Reply"))[:64]
-    output = OutputObjectDefinition(json_schema=standard_schema(request.schema), name=name, strict=True)
+    schema = standard_schema(request.schema, patterns="patterns" in sent.options)
+    output = OutputObjectDefinition(json_schema=schema, name=name, strict=True)
     return ModelRequestParameters(output_mode="native", output_object=output)
 
 

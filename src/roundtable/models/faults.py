@@ -31,6 +31,7 @@ _OUTPUT_LIMIT = re.compile(
 # The optional parts of a request, and the words by which a server's complaint points at each.
 _MENTIONS = {
     "schema": r"response_?format|schema|structured output|output_(?:config|format)|grammar|json mode",
+    "patterns": r"pattern|regex",
     "temperature": r"temperature",
     "seed": r"\bseed\b",
     "stream_options": r"stream_options|include_usage",
@@ -59,7 +60,7 @@ def classify(error: Exception, endpoint: Endpoint, sent: Sent, concessions: Conc
     """Records in `concessions` whatever the server rejected."""
     status: int | None = getattr(error, "status_code", None)
     body = getattr(error, "body", None)
-    said = quote_error(_message(body) or ("" if status else str(error)), endpoint.key)
+    said = quote_error(_message(body) or ("" if status else str(error)), endpoint.secrets)
     detail = ": ".join(part for part in (f"HTTP {status}" if status else "", said) if part)
     evidence = f"{_message(body)} {body or error}"
     retry_after: float | None = getattr(error, "retry_after", None)
@@ -112,6 +113,8 @@ def _concede(error: Exception, status: int | None, evidence: str, sent: Sent, to
     if not places and not (unexplained and "schema" in sent.options):
         return None
     option = min(places, key=places.__getitem__, default="schema")
+    if option == "schema" and "patterns" in sent.options:
+        option = "patterns"  # give up the smaller thing first
     to.dropped.add(option)
     return option
 

@@ -1,9 +1,10 @@
 """What a model costs and how much it reads, from the user's settings or the genai-prices list."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from roundtable.inputs.model_settings import ModelSettings, Price
+from roundtable.inputs.text import estimate_tokens
 from roundtable.models.endpoint import Endpoint
 from roundtable.models.providers import PROVIDERS
 
@@ -19,6 +20,12 @@ class Tokens:
     output: int = 0
     cache_read: int = 0
     cache_write: int = 0
+
+    def or_estimate(self, prompt: str, reply: str) -> "Tokens":
+        """A call whose usage went unreported must still count against a budget."""
+        return replace(
+            self, input=self.input or estimate_tokens(prompt), output=self.output or estimate_tokens(reply)
+        )
 
 
 def cost_at(price: Price | None, tokens: Tokens) -> float | None:

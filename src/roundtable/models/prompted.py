@@ -4,18 +4,7 @@ import json
 from typing import Any
 
 from roundtable.models.base import Request
-
-
-def standard_schema(schema: dict[str, Any]) -> dict[str, Any]:
-    """A copy without our own x- keywords. A property may have any name, so names are left alone."""
-    plain = {key: value for key, value in schema.items() if not key.startswith("x-")}
-    if "properties" in plain:
-        plain["properties"] = {name: standard_schema(part) for name, part in plain["properties"].items()}
-    if "items" in plain:
-        plain["items"] = standard_schema(plain["items"])
-    if "anyOf" in plain:
-        plain["anyOf"] = [standard_schema(part) for part in plain["anyOf"]]
-    return plain
+from roundtable.models.schemas import standard_schema
 
 
 def schema_instruction(schema: dict[str, Any]) -> str:

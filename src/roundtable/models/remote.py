@@ -12,7 +12,7 @@ from roundtable.models.base import Completion, ModelError, ModelInfo, Progress, 
 from roundtable.models.endpoint import Endpoint
 from roundtable.models.prices import Tariff
 from roundtable.models.secrets import quote_error
-from roundtable.models.sizes import is_small, rough_tokens
+from roundtable.models.sizes import is_small
 from roundtable.models.trimming import was_trimmed
 
 if TYPE_CHECKING:
@@ -54,14 +54,11 @@ class RemoteModel:
         await self._exchange()
 
     async def complete(self, request: Request, on_text: Callable[[str], None]) -> Completion:
-        answer = await (await self._exchange()).ask(request, on_text)
+        exchange = await self._exchange()
+        answer = await exchange.ask(request, on_text, small=self.info.small)
         read = answer.tokens.input
         trimmed = self._endpoint.url is not None and was_trimmed(answer.prompt, read, self._server_window)
-        tokens = replace(
-            answer.tokens,
-            input=read or rough_tokens(answer.prompt),
-            output=answer.tokens.output or rough_tokens(answer.text),
-        )
+        tokens = answer.tokens.or_estimate(answer.prompt, answer.text)
         return Completion(
             text=answer.text,
             finish=answer.finish,
@@ -97,7 +94,7 @@ class RemoteModel:
                 connection = connect(self._endpoint)
                 return connection, Exchange(self._endpoint, connection.model)
             except Exception as error:  # each SDK has its own errors for a missing region or address
-                reason = quote_error(str(error), self._endpoint.key)
+                reason = quote_error(str(error), self._endpoint.secrets)
                 cause = f"{self._endpoint.spec} cannot be set up ({reason})."
                 raise ModelError("fatal", cause, "Check this provider's environment variables.") from None
 

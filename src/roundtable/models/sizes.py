@@ -1,4 +1,4 @@
-"""Guesses at the size of models and of texts."""
+"""Guesses a model's size from its name."""
 
 import re
 
@@ -16,8 +16,3 @@ def is_small(name: str) -> bool:
         if unit in "bB" or float(number) >= 50  # "1m" is a context length
     ]
     return bool(counts) and max(counts) < SMALL_BELOW_BILLIONS
-
-
-def rough_tokens(text: str) -> int:
-    """For servers and programs that report no usage."""
-    return -(-len(text.encode(errors="replace")) // 4)

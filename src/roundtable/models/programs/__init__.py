@@ -1,0 +1,1 @@
+"""Agent programs, and commands from the user's config, as models."""

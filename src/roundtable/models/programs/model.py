@@ -1,0 +1,136 @@
+"""A model whose every call is one run of a program."""
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from roundtable.errors import InputError
+from roundtable.inputs.model_settings import ModelSettings
+from roundtable.inputs.names import pick
+from roundtable.inputs.text import one_line
+from roundtable.models.base import MAX_REPLY_BYTES, Completion, ModelError, ModelInfo, Progress, Request
+from roundtable.models.prices import cost_at
+from roundtable.models.programs import failures
+from roundtable.models.programs.agents import AGENTS, Agent
+from roundtable.models.programs.envelopes import Envelope
+from roundtable.models.programs.process import Ending, Launch, run
+from roundtable.models.prompted import prompt_with_schema
+from roundtable.models.secrets import StreamScrubber, keys_in_environment, scrub
+
+CONCURRENCY = 4  # each call is a whole program, of hundreds of megabytes
+MAX_OUTPUT_BYTES = 32 * MAX_REPLY_BYTES  # events wrap each few words, and may repeat the prompt
+SHARE_OF_TIMEOUT = 0.95  # ahead of the engine's own timer, so that the program's last words are read
+
+
+def open_program(spec: str, rest: str, settings: ModelSettings) -> "ProgramModel":
+    """`rest` is NAME, or NAME:MODEL for a known agent program."""
+    typed, _, model = (rest, "", "") if rest in settings.commands else rest.partition(":")
+    name = pick(typed, dict.fromkeys([*settings.commands, *AGENTS]), "program")
+    if name in settings.commands:
+        if model:
+            raise InputError(f"cli:{name} is your own command, and takes no model.", "Put it in `run`.")
+        agent, (program, *arguments) = Agent(), settings.commands[name].run
+    else:
+        if model and not re.fullmatch(r"\w[\w.:/\[\]-]*", model):
+            raise InputError(f"{model!r} is not a model's name.", f"Write cli:{name} or cli:{name}:MODEL.")
+        agent, program = AGENTS[name], name
+        arguments = [*agent.arguments, *(("--model", model) if model else ())]
+    found = shutil.which(os.path.expanduser(program))  # noqa: PTH111 (Path raises for an unknown user)
+    if found is None:
+        raise InputError(
+            f"{spec} needs the program {one_line(program)}, which is not on PATH.",
+            "Install it, or choose another model.",
+        )
+    info = ModelInfo(
+        spec=spec,
+        label=f"{name} ({model})" if model else name,
+        provider=f"cli:{name}",
+        window=settings.windows.get(spec) or agent.window,
+        price=settings.prices.get(spec),
+        concurrency=settings.concurrency or CONCURRENCY,
+    )
+    return ProgramModel(info, agent, [str(Path(found).absolute()), *arguments], settings.timeout)
+
+
+class ProgramModel:
+    def __init__(self, info: ModelInfo, agent: Agent, command: list[str], timeout: float) -> None:
+        self.info = info
+        self._agent = agent
+        self._command = command
+        self._timeout = timeout
+
+    async def prepare(self, report: Callable[[Progress], None]) -> None:
+        pass
+
+    async def close(self) -> None:
+        pass
+
+    async def complete(self, request: Request, on_text: Callable[[str], None]) -> Completion:
+        prompt = self._agent.preamble + prompt_with_schema(request)
+        sent = re.sub(r"(?<!\\)@", r"\\@", prompt) if self._agent.expands_at_signs else prompt
+        keys = keys_in_environment()
+        envelope, scrubber = self._agent.envelope(), StreamScrubber(keys)
+        output_size = reply_size = 0
+
+        def take(data: bytes, last: bool = False) -> None:
+            nonlocal output_size, reply_size
+            words = envelope.feed(data, last=last)
+            output_size += len(data)
+            reply_size += len(words.encode(errors="replace"))
+            if output_size > MAX_OUTPUT_BYTES or max(reply_size, len(envelope.text)) > MAX_REPLY_BYTES:
+                raise ModelError("transient", f"The reply from {self.info.spec} passed 1 MB.")
+            on_text(scrubber.feed(words) + (scrubber.flush() if last else ""))
+
+        try:
+            with tempfile.TemporaryDirectory(prefix="roundtable-", ignore_cleanup_errors=True) as folder:
+                ending = await run(self._launch(Path(folder), sent), take)
+        except (OSError, ValueError) as error:
+            reason = one_line(str(getattr(error, "strerror", error)))
+            cause = f"{self.info.spec} could not be started ({reason})."
+            raise ModelError("fatal", cause, "Run the program yourself to see that it works.") from None
+        take(b"", last=True)
+        self._check(envelope, ending, keys)
+        # The model copies our backslashes into its quotations.
+        text = re.sub(r"\\{1,2}@", "@", envelope.text) if sent != prompt else envelope.text
+        tokens = envelope.tokens.or_estimate(prompt, text)
+        return Completion(
+            text=scrub(text, keys),
+            finish=envelope.finish,
+            input_tokens=tokens.input,
+            output_tokens=tokens.output,
+            cached_tokens=tokens.cache_read,
+            cost_usd=cost_at(self.info.price, tokens),
+        )
+
+    def _launch(self, folder: Path, prompt: str) -> Launch:
+        agent = self._agent
+        for name, content in agent.files.items():
+            (folder / name).write_text(content, encoding="utf-8")
+        inherited = {name: value for name, value in os.environ.items() if name not in agent.withheld}
+        return Launch(
+            arguments=[str(folder / word) if word in agent.files else word for word in self._command],
+            environment=inherited | agent.environment | {"NO_COLOR": "1"},
+            folder=folder,
+            prompt=prompt.encode(errors="replace"),
+            silence=self._timeout * SHARE_OF_TIMEOUT,
+        )
+
+    def _check(self, envelope: Envelope, ending: Ending, keys: list[str]) -> None:
+        spec, login = self.info.spec, self._agent.login
+        notice = envelope.text if failures.is_notice(envelope.text) else ""
+        said = envelope.failure or f"{ending.errors}\n{envelope.stray}\n{notice}"
+        if envelope.whole and not envelope.failure and (ending.code == 0 or envelope.finish != "stop"):
+            # Some programs exit with 0 after printing only a notice, on either stream.
+            if fault := failures.refusal_to_work(
+                spec, notice if envelope.text.strip() else said, login, keys
+            ):
+                raise fault
+            return
+        if ending.code is None:
+            what = f"did not answer in time (the timeout is {self._timeout:g} s)"
+        else:
+            what = f"failed with exit code {ending.code}" if ending.code else "ended without a reply"
+        raise failures.refusal_to_work(spec, said, login, keys) or failures.failure(spec, what, said, keys)

@@ -1,0 +1,29 @@
+"""Turns a reply's schema, which may hold keywords of our own, into standard JSON Schema."""
+
+from typing import Any
+
+from roundtable.models.base import PHRASE, SENTENCES
+
+# llama.cpp applies a pattern to the JSON source, so it must not admit a quote, a backslash or a line break.
+# A dot before a digit or small letter, as in 3.11 or app.py, does not end a sentence.
+_CLAUSE = r'([^"\\\x00-\x1F.!?。！？]|\.[0-9a-z])+'
+_STOP = "[.!?。！？]"
+
+
+def standard_schema(schema: dict[str, Any], *, patterns: bool = False) -> dict[str, Any]:
+    """A copy without our keywords. With `patterns`, the limits they set are kept as patterns."""
+
+    def convert(part: dict[str, Any]) -> dict[str, Any]:
+        return standard_schema(part, patterns=patterns)
+
+    plain = {key: value for key, value in schema.items() if not key.startswith("x-")}
+    if patterns and (count := 1 if schema.get(PHRASE) else schema.get(SENTENCES)):
+        more = f"({_STOP}{_CLAUSE}){{0,{count - 1}}}" if count > 1 else ""
+        plain["pattern"] = f"^{_CLAUSE}{more}{_STOP}?$"
+    if "properties" in plain:
+        plain["properties"] = {name: convert(part) for name, part in plain["properties"].items()}
+    if "items" in plain:
+        plain["items"] = convert(plain["items"])
+    if "anyOf" in plain:
+        plain["anyOf"] = [convert(part) for part in plain["anyOf"]]
+    return plain
