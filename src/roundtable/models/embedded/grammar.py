@@ -11,6 +11,13 @@ _PARAGRAPHS_FROM = 5  # sentences
 _MOST_UNIQUE_CHOICES = 8  # each subset needs a rule
 _MOST_REPEATS = 500  # llama.cpp refuses much longer counted repetitions
 
+# One space is allowed, and usually shares a token with the quote after it. Without it, a small model
+# does not see that the string has opened, and opens it again with an escaped quote.
+_SEPARATOR_RULES = """
+colon ::= ":" " "?
+comma ::= "," " "?
+"""
+
 # A stop ends a sentence unless it sits in one of the shapes of `dotted` or `abbreviation`. Those are
 # narrow on purpose: a model that wants one sentence too many takes any way out that is left open.
 # A string may close without a stop, but not after a space or a comma, where the model most likely
@@ -18,13 +25,13 @@ _MOST_REPEATS = 500  # llama.cpp refuses much longer counted repetitions
 _STRING_RULES = r"""
 char ::= [^"\\\x00-\x1f\x7f] | "\\" (["\\/nrt] | "u" [0-9a-cA-Ce-fE-F] [0-9a-fA-F]{3})
 letter ::= [0-9A-Za-z\u00c0-\u1fff\u3040-\ud7a3\uf900-\ufdff\uff10-\uff19\uff21-\uff5a\U00020000-\U0003ffff]
-opener ::= [-+~#$@_*/('`\u00a1-\u00bf\u2018\u201c\u20ac\u300a\u300c\uff08] | "\\\""
+opener ::= [~$@_/(`\u00a1-\u00bf\u201c\u20ac\u300a\u300c\uff08]
 closer ::= [)'`\u2019\u201d\u300d\uff09] | "\\\""
 plain ::= [^"\\\x00-\x20\x7f.!?,:;\u3002\uff01\uff1f] | "\\" ["\\]
 dotted ::= [0-9] ("." [0-9]+)+ | "." [a-z_] | [A-Z] [A-Za-z]* ("." [A-Z] [A-Za-z]*)+ | "!="
 abbreviation ::= ([eE] ".g" | [iI] ".e" | " vs" | " etc" | " cf" | "Dr" | "Mr" "s"? | "Ms" | "U.S") "."
 piece ::= plain | dotted | abbreviation | ": 1." | " ." letter
-start ::= opener{0,2} (letter | dotted | abbreviation) | [1-9] ". " letter | "." letter
+start ::= opener{0,2} (letter | dotted | abbreviation) | [1-9] ". " letter
 sentence ::= start (([,:;] | "::")? " "? piece)*
 stop ::= [.!?] closer?
 wide-stop ::= [\u3002\uff01\uff1f] closer?
@@ -34,7 +41,7 @@ phrase ::= start piece* ([,:]? " " piece+){0,4} (" " piece+)* (stop | wide-stop)
 
 def compile_grammar(schema: dict[str, Any]) -> str:
     rules = _Rules()
-    return f"root ::= {rules.value(schema)}\n{rules}{_STRING_RULES}"
+    return f"root ::= {rules.value(schema)}\n{rules}{_SEPARATOR_RULES}{_STRING_RULES}"
 
 
 def _literal(text: str) -> str:
@@ -75,7 +82,9 @@ class _Rules:
                 return self._rule(" | ".join(self.value({**schema, "type": kind}) for kind in kinds))
             case {"type": "object"}:
                 fields = schema.get("properties", {}).items()
-                members = ' "," '.join(f'{_constant(key)} ":" {self.value(field)}' for key, field in fields)
+                members = " comma ".join(
+                    f"{_constant(key)} colon {self.value(field)}" for key, field in fields
+                )
                 return self._rule(f'"{{" {members} "}}"')
             case {"type": "array"}:
                 return self._rule(f'"[" {self._items(schema)} "]"')
@@ -98,7 +107,7 @@ class _Rules:
             items = self._unique_items(choices, least, most or len(choices))
         else:
             item = self.value(schema["items"])
-            more = _repeat(f'("," {item})', max(least - 1, 0), most and most - 1)
+            more = _repeat(f"(comma {item})", max(least - 1, 0), most and most - 1)
             items = item if most == 1 else f"{item} {more}"
         return items if least else f"({items})?"
 
@@ -110,7 +119,7 @@ class _Rules:
             for index in sorted(left):
                 option = _constant(choices[index])
                 if count < min(most, len(choices)):
-                    option += f' ("," {one_of(left - {index})}){"?" if count >= least else ""}'
+                    option += f" (comma {one_of(left - {index})}){'?' if count >= least else ''}"
                 options.append(option)
             return self._rule(" | ".join(options))
 

@@ -26,6 +26,7 @@ _CALLS_IN_VIEW = 32  # the scheduler queues calls itself, and groups them best w
 
 # Both look back only a little way, so that quoting the document is not taken for repetition.
 _AGAINST_LOOPS = {
+    "samplers": ["top_k", "penalties", "dry", "top_p", "min_p", "temperature"],  # top_k first is cheaper
     "repeat_penalty": 1.05,
     "repeat_last_n": 64,
     "dry_multiplier": 0.8,

@@ -1,0 +1,229 @@
+"""Choosing, downloading and converting a model, with a tiny synthetic one and a stand-in hub."""
+
+import asyncio
+import json
+import struct
+from types import SimpleNamespace
+
+import gguf
+import httpx2
+import huggingface_hub
+import numpy as np
+import pytest
+
+from roundtable.errors import InputError
+from roundtable.inputs.model_settings import ModelSettings
+from roundtable.models.base import ModelError
+from roundtable.models.embedded import fetch, machine, open_embedded, sources
+from roundtable.models.embedded.convert import convert
+
+BEST, LAST = sources.DEFAULTS
+CONFIG = {
+    "model_type": "llama",
+    "hidden_size": 32,
+    "intermediate_size": 64,
+    "max_position_embeddings": 512,
+    "num_attention_heads": 4,
+    "num_key_value_heads": 2,
+    "num_hidden_layers": 1,
+    "rms_norm_eps": 1e-5,
+    "vocab_size": 5,
+}
+TOKENIZER = {
+    "pre_tokenizer": {"type": "ByteLevel", "add_prefix_space": False},
+    "added_tokens": [{"id": 3, "content": "<end>", "special": True}],
+    "model": {"type": "BPE", "vocab": {"a": 0, "b": 1, "ab": 2}, "merges": [["a", "b"]]},
+}
+LAYER = {
+    "input_layernorm": (32,),
+    "post_attention_layernorm": (32,),
+    "self_attn.q_proj": (32, 32),
+    "self_attn.k_proj": (16, 32),
+    "self_attn.v_proj": (16, 32),
+    "self_attn.o_proj": (32, 32),
+    "mlp.gate_proj": (64, 32),
+    "mlp.up_proj": (64, 32),
+    "mlp.down_proj": (32, 64),
+}
+SHAPES = {"embed_tokens": (5, 32), "norm": (32,)} | {f"layers.0.{k}": shape for k, shape in LAYER.items()}
+
+
+def write_model(folder, config=CONFIG, tokenizer=TOKENIZER):
+    """Every weight is the number of its row."""
+    folder.mkdir(parents=True, exist_ok=True)
+    header, data = {}, b""
+    for name, shape in SHAPES.items():
+        raw = (np.indices(shape)[0].astype("<f4").view("<u4") >> 16).astype("<u2").tobytes()
+        offsets = [len(data), len(data) + len(raw)]
+        header[f"model.{name}.weight"] = {"dtype": "BF16", "shape": shape, "data_offsets": offsets}
+        data += raw
+    encoded = json.dumps(header).encode()
+    (folder / "model.safetensors").write_bytes(struct.pack("<Q", len(encoded)) + encoded + data)
+    (folder / "config.json").write_text(json.dumps(config))
+    (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
+    (folder / "tokenizer_config.json").write_text(json.dumps({"eos_token": "<end>", "chat_template": "x"}))
+    return folder
+
+
+def snapshot(model):
+    return sources.hub_cache() / f"models--{model.repo.replace('/', '--')}" / "snapshots" / "abc"
+
+
+def info(spec, **settings):
+    return open_embedded(spec, ModelSettings(**settings)).info
+
+
+@pytest.fixture(autouse=True)
+def empty_machine(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr(machine, "cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr(machine, "usable_cores", lambda: 8)
+    monkeypatch.setattr(machine, "memory_bytes", lambda: 16e9)
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """Serves the last default only, and records what is downloaded."""
+    served = SimpleNamespace(folder=write_model(tmp_path / "served"), downloads=[])
+    (served.folder / "model.onnx").write_text("not needed")
+
+    def model_info(_, repo, **options):
+        if repo != LAST.repo:
+            httpx2.Response(403, request=httpx2.Request("GET", "http://hub.invalid")).raise_for_status()
+        files = [SimpleNamespace(rfilename=f.name, size=f.stat().st_size) for f in served.folder.iterdir()]
+        return SimpleNamespace(siblings=files)
+
+    def download(repo, name, tqdm_class, **options):
+        served.downloads.append(name)
+        tqdm_class(total=None).update(100)
+        snapshot(LAST).mkdir(parents=True, exist_ok=True)
+        (snapshot(LAST) / name).write_bytes((served.folder / name).read_bytes())
+        return str(snapshot(LAST) / name)
+
+    monkeypatch.setattr(huggingface_hub.HfApi, "model_info", model_info)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    return served
+
+
+@pytest.mark.parametrize(
+    ("cores", "memory", "expected"), [(4, 8e9, [BEST, LAST]), (2, 16e9, [LAST]), (8, 4e9, [LAST])]
+)
+def test_the_list_starts_where_the_machine_allows(monkeypatch, cores, memory, expected):
+    monkeypatch.setattr(machine, "usable_cores", lambda: cores)
+    monkeypatch.setattr(machine, "memory_bytes", lambda: memory)
+    assert sources.choose("local") == expected
+
+
+def test_opening_names_the_model_and_writes_nothing(tmp_path):
+    default = info("local")
+    assert (default.label, default.window, default.small) == ("Qwen3-4B-Instruct-2507-Q4_K_M", 16384, True)
+    assert (default.embedded, default.price.output) == (True, 0)
+    assert info("local", windows={"local": 2048}).window == 2048
+    assert not info("local:someone/Big-GGUF:q4/Big-14B-Q4_0.gguf").small
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_whole_model_on_disk_wins():
+    write_model(snapshot(LAST))
+    assert info("local").label == "SmolLM2-1.7B-Instruct"
+    (snapshot(LAST) / "model.safetensors").unlink()
+    assert sources.choose("local") == [BEST, LAST]
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "local:",
+        "local:gone.gguf",
+        "local:models/gone.gguf",
+        "local:./gone",
+        "local:a/b:c.bin",
+        "local:~no/x/y",
+    ],
+)
+def test_a_spec_that_names_nothing_is_refused(spec):
+    with pytest.raises(InputError, match="local:PATH"):
+        info(spec)
+
+
+@pytest.mark.parametrize("content", [b"", b"<html>", b"GGUF\x03\0\0\0" + b"\xff" * 40])
+def test_a_file_that_is_not_gguf_is_refused(tmp_path, content):
+    (tmp_path / "model.gguf").write_bytes(content)
+    with pytest.raises(InputError, match="not a GGUF"):
+        info(f"local:{tmp_path / 'model.gguf'}")
+
+
+def test_a_bad_thread_count_is_refused(monkeypatch):
+    monkeypatch.setenv("ROUNDTABLE_THREADS", "0")
+    with pytest.raises(InputError, match="ROUNDTABLE_THREADS"):
+        info("local")
+
+
+def test_a_repository_gives_its_usual_quantisation_and_all_its_shards():
+    first, second = "m-Q4_K_M-00001-of-00002.gguf", "m-Q4_K_M-00002-of-00002.gguf"
+    picked = sources.pick_gguf(["mmproj-Q4_K_M.gguf", "m-F16.gguf", second, first, "README.md"])
+    assert sources.shards(picked) == [first, second]
+
+
+def test_conversion_keeps_weights_and_interleaves_rotary_rows(tmp_path):
+    target = tmp_path / "tiny.gguf"
+    convert(write_model(tmp_path / "tiny"), target, "tiny", lambda done, total: None)
+    reader = gguf.GGUFReader(target)
+    weights = {t.name: gguf.dequantize(t.data, t.tensor_type) for t in reader.tensors}
+    assert weights["blk.0.attn_v.weight"][:, 0] == pytest.approx(range(16), abs=0.02)
+    interleaved = [0, 4, 1, 5, 2, 6, 3, 7, 8, 12, 9, 13, 10, 14, 11, 15]
+    assert weights["blk.0.attn_k.weight"][:, 0] == pytest.approx(interleaved, abs=0.02)
+    assert weights["blk.0.attn_q.weight"][:16, 0] == pytest.approx(interleaved, abs=0.02)
+    assert reader.fields["tokenizer.ggml.tokens"].contents() == ["a", "b", "ab", "<end>", "[PAD4]"]
+    assert reader.fields["tokenizer.ggml.eos_token_id"].contents() == 3
+    assert info(f"local:{target}").window == 512
+
+
+def test_an_interrupted_conversion_leaves_nothing(tmp_path):
+    def interrupt(done, total):
+        if done:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        convert(write_model(tmp_path / "tiny"), tmp_path / "tiny.gguf", "tiny", interrupt)
+    assert [path.name for path in tmp_path.iterdir()] == ["tiny"]
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"config": CONFIG | {"model_type": "gpt2"}}, "architecture is 'gpt2'"),
+        ({"config": CONFIG | {"rope_scaling": {"factor": 8}}}, "rope_scaling"),
+        ({"tokenizer": TOKENIZER | {"pre_tokenizer": {"type": "Metaspace"}}}, "tokenizer"),
+    ],
+)
+def test_an_unsupported_model_is_refused_before_its_weights_are_downloaded(hub, change, reason):
+    write_model(hub.folder, **change)
+    with pytest.raises(InputError, match=reason):
+        fetch.obtain([LAST], lambda _: None)
+    assert "model.safetensors" not in hub.downloads
+
+
+def test_a_refused_default_gives_way_to_the_next_which_is_fetched_once(hub):
+    notices = []
+    model = fetch.obtain(sources.choose("local"), notices.append)
+    assert any("refused unsloth/" in n.text and "Using SmolLM2-1.7B-Instruct" in n.text for n in notices)
+    size = (hub.folder / "model.safetensors").stat().st_size
+    assert [n.done for n in notices if n.total == size] == [0, 100, size]
+    assert set(hub.downloads) == {
+        "config.json",
+        "tokenizer.json",
+        "tokenizer_config.json",
+        "model.safetensors",
+    }
+
+    notices.clear()
+    assert fetch.obtain(sources.choose("local"), notices.append) == model
+    assert notices == []
+
+
+def test_a_refused_choice_of_the_users_is_fatal(hub):
+    model = open_embedded("local:someone/private", ModelSettings())
+    with pytest.raises(ModelError, match=r"refused someone/private \(HTTP 403\)") as caught:
+        asyncio.run(model.prepare(lambda _: None))
+    assert caught.value.kind == "fatal"
