@@ -109,7 +109,7 @@ def fill(schema):
     if "const" in schema:
         return schema["const"]
     if "enum" in schema:
-        return schema["enum"][0]
+        return 0.8 if 0.8 in schema["enum"] else schema["enum"][0]  # small models get numbers as enums
     if "anyOf" in schema:
         return fill(schema["anyOf"][0])
     kind = schema.get("type", "object")

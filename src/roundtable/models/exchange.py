@@ -156,7 +156,7 @@ def _parameters(request: Request, sent: Sent) -> ModelRequestParameters:
     if "schema" not in sent.options:
         return ModelRequestParameters()
     name = re.sub(r"[^A-Za-z0-9_-]", "_", request.schema.get("title", "Reply"))[:64]
-    schema = standard_schema(request.schema, patterns="patterns" in sent.options)
+    schema = standard_schema(request.schema, tight="patterns" in sent.options)
     output = OutputObjectDefinition(json_schema=schema, name=name, strict=True)
     return ModelRequestParameters(output_mode="native", output_object=output)
 

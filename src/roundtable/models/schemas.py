@@ -10,16 +10,15 @@ _CLAUSE = r'([^"\\\x00-\x1F.!?。！？]|\.[0-9a-z])+'
 _STOP = "[.!?。！？]"
 
 
-def standard_schema(schema: dict[str, Any], *, patterns: bool = False) -> dict[str, Any]:
-    """A copy without our keywords. With `patterns`, the limits they set are kept as patterns."""
+def standard_schema(schema: dict[str, Any], *, tight: bool = False) -> dict[str, Any]:
+    """A copy without our keywords. `tight` restates limits in forms that a small model's server enforces."""
 
     def convert(part: dict[str, Any]) -> dict[str, Any]:
-        return standard_schema(part, patterns=patterns)
+        return standard_schema(part, tight=tight)
 
     plain = {key: value for key, value in schema.items() if not key.startswith("x-")}
-    if patterns and (count := 1 if schema.get(PHRASE) else schema.get(SENTENCES)):
-        more = f"({_STOP}{_CLAUSE}){{0,{count - 1}}}" if count > 1 else ""
-        plain["pattern"] = f"^{_CLAUSE}{more}{_STOP}?$"
+    if tight:
+        plain |= _enforceable_limits(schema)
     if "properties" in plain:
         plain["properties"] = {name: convert(part) for name, part in plain["properties"].items()}
     if "items" in plain:
@@ -27,3 +26,13 @@ def standard_schema(schema: dict[str, Any], *, patterns: bool = False) -> dict[s
     if "anyOf" in plain:
         plain["anyOf"] = [convert(part) for part in plain["anyOf"]]
     return plain
+
+
+def _enforceable_limits(schema: dict[str, Any]) -> dict[str, Any]:
+    if count := 1 if schema.get(PHRASE) else schema.get(SENTENCES):
+        more = f"({_STOP}{_CLAUSE}){{0,{count - 1}}}" if count > 1 else ""
+        return {"pattern": f"^{_CLAUSE}{more}{_STOP}?$"}
+    # llama.cpp and Ollama keep to the bounds of integers only.
+    if (schema.get("type"), schema.get("minimum"), schema.get("maximum")) == ("number", 0, 1):
+        return {"enum": schema.get("enum") or [tenths / 10 for tenths in range(11)]}
+    return {}

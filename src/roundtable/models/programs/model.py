@@ -88,6 +88,8 @@ class ProgramModel:
             with tempfile.TemporaryDirectory(prefix="roundtable-", ignore_cleanup_errors=True) as folder:
                 ending = await run(self._launch(Path(folder), sent), take)
         except (OSError, ValueError) as error:
+            if output_size:  # it did start, so the error is the listener's
+                raise
             reason = one_line(str(getattr(error, "strerror", error)))
             cause = f"{self.info.spec} could not be started ({reason})."
             raise ModelError("fatal", cause, "Run the program yourself to see that it works.") from None

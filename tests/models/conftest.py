@@ -1,0 +1,16 @@
+import os
+
+import pytest
+
+
+@pytest.fixture
+def bare_environment(monkeypatch, tmp_path):
+    """No key, address or program of the machine's own can be reached. Gives the only folder on PATH."""
+    for name in list(os.environ):
+        if not name.startswith(("PYTEST", "LD_", "SYSTEMROOT")):
+            monkeypatch.delenv(name)
+    programs = tmp_path / "bin"
+    programs.mkdir()
+    monkeypatch.setenv("PATH", str(programs))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    return programs
