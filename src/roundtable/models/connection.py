@@ -37,7 +37,7 @@ def connect(endpoint: Endpoint) -> Connection:
 def _hosted_model(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
     def provider(name: str) -> Provider[Any]:
         arguments: dict[str, Any] = {"api_key": endpoint.key} if endpoint.key else {}
-        if name not in ("bedrock", "huggingface", "xai"):  # their SDKs bring their own transport
+        if name not in ("bedrock", "xai"):  # their SDKs bring their own transport
             arguments["http_client"] = http
         return infer_provider_class(name)(**arguments)
 

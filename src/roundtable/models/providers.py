@@ -31,7 +31,6 @@ PROVIDERS = {
     "google-cloud": Provider((), sdk="google.genai", extra="google", price_list="google"),
     "groq": Provider(("GROQ_API_KEY",), "openai/gpt-oss-120b", "groq", "groq"),
     "heroku": Provider(("HEROKU_INFERENCE_KEY",)),
-    "huggingface": Provider(("HF_TOKEN",), sdk="huggingface_hub", extra="huggingface"),
     "mistral": Provider(("MISTRAL_API_KEY",), "mistral-large-latest", "mistralai", "mistral"),
     "moonshotai": Provider(("MOONSHOTAI_API_KEY",), "kimi-k2.5"),
     "nebius": Provider(("NEBIUS_API_KEY",), "openai/gpt-oss-120b"),
