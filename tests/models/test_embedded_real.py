@@ -64,6 +64,25 @@ def test_a_wave_streams_valid_replies_and_reads_its_prefix_once(runner, model):
     assert sorted(runner.run(wave()))[-2] < 20
 
 
+def test_waves_that_outgrow_the_cache_take_turns(runner):
+    model = open_embedded(SPEC, ModelSettings(windows={SPEC: 256}))
+    requests = [
+        replace(REQUEST, shared=f"{topic} matters. " * 35, own=f"You are seat {seat}.", max_tokens=6)
+        for seat in range(4)
+        for topic in ("Cost", "Speed")
+    ]
+
+    async def waves():
+        try:
+            return await asyncio.gather(*(model.complete(request, lambda _: None) for request in requests))
+        finally:
+            await model.close()
+
+    replies = runner.run(waves())
+    assert sum(reply.input_tokens for reply in replies) > 2 * 512
+    assert sorted(reply.input_tokens - reply.cached_tokens for reply in replies)[-3] < 20
+
+
 def test_the_converted_model_knows_things(ask):
     schema = {"type": "object", "properties": {"capital": {"enum": ["Berlin", "Paris", "Madrid"]}}}
     reply = ask(brief="", shared="", own="What is the capital of France?", schema=schema, temperature=0)

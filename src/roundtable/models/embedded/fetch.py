@@ -90,27 +90,28 @@ def _fetch(model: HubModel, sizes: dict[str, int], report: Report) -> Path:
     from huggingface_hub import hf_hub_download
     from huggingface_hub.utils.tqdm import tqdm
 
-    total, finished = sum(sizes.values()), 0
-    amount = f"{total / 1e9:.1f} GB" if total >= 1e9 else f"{total / 1e6:.0f} MB"
-    text = f"Downloading {model.label} ({amount})" if total else f"Downloading {model.label}"
+    done = dict.fromkeys(sizes, 0)
 
-    def advance(done: int) -> None:
-        report(Progress(text, min(finished + done, total), total or None))
+    def announce() -> None:
+        if total := sum(sizes.values()):
+            amount = f"{total / 1e9:.1f} GB" if total >= 1e9 else f"{total / 1e6:.0f} MB"
+            report(Progress(f"Downloading {model.label} ({amount})", min(sum(done.values()), total), total))
 
     class Bar(tqdm):
         def __init__(self, *args: Any, **options: Any) -> None:
-            super().__init__(*args, **{**options, "disable": True})
-            self._done = options.get("initial", 0)
+            super().__init__(*args, **{**options, "disable": True})  # type: ignore[no-untyped-call]
+            sizes[name] = sizes[name] or options.get("total") or 0  # a mirror may list no sizes
+            done[name] = options.get("initial", 0)
 
         def update(self, n: float | None = 1) -> None:
-            self._done += int(n or 0)
-            advance(self._done)
+            done[name] += int(n or 0)
+            announce()
 
-    advance(0)
-    for name, size in sizes.items():
+    announce()
+    for name in sizes:
         path = hf_hub_download(model.repo, name, cache_dir=sources.hub_cache(), tqdm_class=Bar)
-        finished += size
-        advance(0)
+        done[name] = sizes[name]
+        announce()
     return Path(path).parents[name.count("/")]
 
 
