@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 from roundtable.errors import RoundtableError
+from roundtable.inputs import limits
 from roundtable.inputs.model_settings import Price
 
-MAX_REPLY_BYTES = 1_000_000
+MAX_REPLY_BYTES = limits.MAX_REPLY_BYTES
 
 # Schema keywords of our own, set on strings for small models only. A model that can constrain its
 # output ends the string at a sentence's end; any other drops them.
