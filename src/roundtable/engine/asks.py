@@ -1,0 +1,37 @@
+"""One thing asked of one seat."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from roundtable.engine.plan import Seat
+from roundtable.engine.replies import Reply, Shape
+from roundtable.engine.templates import Prompt
+
+R = TypeVar("R", bound=Reply)
+
+TRIES = 3  # a reply is sent back twice at most
+
+
+def _no_problems(_: object) -> list[str]:
+    return []
+
+
+@dataclass(frozen=True)
+class Ask(Generic[R]):
+    seat: Seat
+    prompt: Prompt
+    reply: type[R]
+    shape: Shape = field(default_factory=Shape)
+    # Both say what is wrong, in words the seat can act on, and both send the reply back.
+    # A reply that keeps failing `check` is a missed turn; one that keeps failing `gate` is kept, flagged.
+    check: Callable[[R], Sequence[str]] = _no_problems
+    gate: Callable[[R], Sequence[str]] = _no_problems
+    key: str = ""  # names the step where a seat is asked twice in one wave; default: the seat's name
+    understudies: Sequence[str] = ()  # models that take over, in order, if the seat's own fails
+    with_context: bool = True
+    temperature: float | None = None
+
+    @property
+    def name(self) -> str:
+        return self.key or self.seat.name

@@ -1,0 +1,148 @@
+"""Calling a model: the one retry policy, under the caps, with every call journaled."""
+
+import asyncio
+import json
+import random
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+from roundtable.engine.allowance import Allowance, reserve, settle
+from roundtable.engine.journal import Journal
+from roundtable.engine.pool import ModelPool
+from roundtable.engine.store import Entry
+from roundtable.inputs.text import estimate_tokens
+from roundtable.models.base import MAX_REPLY_BYTES, Completion, Model, ModelError, ModelInfo, Request
+
+BACKOFF_SECONDS = 0.5
+_MOST_FAILURES = {"busy": 6, "transient": 3, "adjusted": 8}
+_DEADLINE_IN_TIMEOUTS = 2  # no retry begins later than this
+_LONGEST_CALL_IN_TIMEOUTS = 10  # a stream that only trickles ends here
+_DOWN_SHARE_OF_TIMEOUT = 0.2
+_INPUT_MARGIN = 1.5  # covers a poor token estimate and the surcharge for writing a cache
+
+
+@dataclass(frozen=True)
+class Bought:
+    """A completion, and its journal entry, which must be written together with what came of it."""
+
+    completion: Completion
+    entry: Entry
+
+
+class Caller:
+    def __init__(self, journal: Journal, pool: ModelPool, allowances: Sequence[Allowance]) -> None:
+        self._journal = journal
+        self._pool = pool
+        self._allowances = allowances
+        self._dead: dict[str, ModelError] = {}
+        self._down: set[str] = set()
+
+    async def ready(self, spec: str) -> Model:
+        if spec in self._dead:
+            raise self._dead[spec]
+        try:
+            model = await self._pool.ready(
+                spec, lambda step: self._journal.notify("progress", **asdict(step))
+            )
+        except ModelError as error:
+            self._dead[spec] = error
+            raise
+        info = model.info
+        self._journal.write_once(
+            "model", f"model/{info.label}", spec=spec, label=info.label, small=info.small
+        )
+        return model
+
+    async def call(self, step: str, seat: str, model: Model, request: Request) -> Bought:
+        """A model that was down in an earlier wave gets one short try, so it cannot slow every wave."""
+        info, timeout = model.info, self._pool.settings.timeout
+        was_down = info.spec in self._down
+        silence = timeout * _DOWN_SHARE_OF_TIMEOUT if was_down else timeout
+        failures = dict.fromkeys(_MOST_FAILURES, 0)
+        deadline = None
+        while True:
+            try:
+                async with self._pool.lane(info):
+                    deadline = deadline or time.monotonic() + timeout * _DEADLINE_IN_TIMEOUTS
+                    bought = await self._call_once(step, seat, model, request, silence)
+            except ModelError as error:
+                if error.kind == "fatal":
+                    self._dead[info.spec] = error
+                if error.kind not in failures:
+                    raise
+                failures[error.kind] += 1
+                wait = _wait(error, failures[error.kind])
+                late = time.monotonic() + wait > (deadline or 0)
+                if was_down or late or failures[error.kind] >= _MOST_FAILURES[error.kind]:
+                    self._down.add(info.spec)
+                    raise
+                if error.kind == "busy":
+                    self._pool.pause(info, wait)
+                await asyncio.sleep(wait)
+            else:
+                self._down.discard(info.spec)
+                return bought
+
+    async def _call_once(
+        self, step: str, seat: str, model: Model, request: Request, silence: float
+    ) -> Bought:
+        journal, info = self._journal, model.info
+        charged = worst = worst_case(info, request)
+        await reserve(self._allowances, worst)
+        try:
+            prompt = journal.store.keep_texts(journal.run, (request.brief, request.shared, request.own))
+            call = journal.write("calling", step, seat=seat, model=info.label, worst_usd=worst, prompt=prompt)
+            data = {"call": call.seq, "seat": seat, "model": info.label}
+            try:
+                completion = await self._stream(step, seat, model, request, silence)
+            except ModelError as error:
+                # A stream that broke may be billed; a request that was turned away is not.
+                charged = worst if error.kind == "transient" else 0.0
+                journal.write(
+                    "called", step, **data, error=error.cause, fault=error.kind, charged_usd=charged
+                )
+                raise
+            charged = worst if completion.cost_usd is None else completion.cost_usd
+            kept = asdict(completion) | {"text": completion.text[:MAX_REPLY_BYTES], "charged_usd": charged}
+            return Bought(completion, ("called", step, data | kept))
+        finally:
+            settle(self._allowances, worst, charged)
+            journal.drop_draft(step)
+
+    async def _stream(
+        self, step: str, seat: str, model: Model, request: Request, silence: float
+    ) -> Completion:
+        loop = asyncio.get_running_loop()
+        latest = loop.time() + self._pool.settings.timeout * _LONGEST_CALL_IN_TIMEOUTS
+        patience = asyncio.timeout(None if model.info.embedded else silence)
+
+        def on_text(piece: str) -> None:
+            if not model.info.embedded and not patience.expired():
+                patience.reschedule(min(latest, loop.time() + self._pool.settings.timeout))
+            if piece:
+                self._journal.add_to_draft(step, seat, piece)
+
+        try:
+            async with patience:
+                return await model.complete(request, on_text)
+        except TimeoutError:
+            raise ModelError(
+                "transient",
+                f"it stalled for {silence:g} s",
+                "If it is only slow, raise `timeout` in the config.",
+            ) from None
+
+
+def worst_case(info: ModelInfo, request: Request) -> float:
+    if info.price is None:
+        return 0.0  # a run with a budget refuses such a model
+    tokens = estimate_tokens(request.prompt + json.dumps(request.schema)) * _INPUT_MARGIN
+    return (tokens * info.price.input + request.max_tokens * info.price.output) / 1e6
+
+
+def _wait(error: ModelError, failures: int) -> float:
+    if error.kind == "adjusted":
+        return 0.0
+    backoff: float = BACKOFF_SECONDS * 2 ** (failures - 1) * random.uniform(1, 1.5)
+    return max(backoff, error.retry_after or 0)

@@ -1,0 +1,117 @@
+"""Building a request that fits a model's window. Only `--context` is ever shortened, and never silently."""
+
+import zlib
+from collections.abc import Sequence
+from typing import Any
+
+from roundtable.engine.asks import Ask
+from roundtable.engine.journal import Journal
+from roundtable.engine.replies import build_schema, expected_tokens, field_guide
+from roundtable.engine.templates import Prompts, joined
+from roundtable.inputs.passages import Excerpt, select
+from roundtable.inputs.text import estimate_tokens
+from roundtable.models.base import ModelInfo, Request
+
+_CONTEXT_SHARE = 0.45
+_ESTIMATE_MARGIN = 1.1  # tables and some languages take more tokens than estimated
+_LEAST_CONTEXT = 150
+_LEAST_REPLY = 256
+_ROOM_TO_REASON = 4096
+_LONGEST_FIRST_REPLY = 16_000
+_MORE_ROOM = 3
+
+_prompts = Prompts("roundtable.engine")
+
+
+def context_room(info: ModelInfo) -> int:
+    return int(info.window * _CONTEXT_SHARE)
+
+
+class Fitter:
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._plan = journal.history.plan
+        self._windows: dict[str, int] = {}
+        # Kept from wave to wave, so that a model's prompts keep one prefix.
+        self._rooms: dict[str, int] = {}
+        self._excerpts: dict[int, list[Excerpt]] = {}
+
+    def window(self, info: ModelInfo) -> int:
+        return self._windows.get(info.spec, info.window)
+
+    def room(self, info: ModelInfo) -> int:
+        """Tokens that a format may fill with its own material."""
+        window = self.window(info)
+        frame = 600 + estimate_tokens(self._plan.topic) + self._context_tokens(info)
+        return max(0, window - frame - min(window // 4, _LONGEST_FIRST_REPLY))
+
+    def request(
+        self,
+        ask: Ask[Any],
+        info: ModelInfo,
+        said: Sequence[str],
+        problems: Sequence[str],
+        cut_offs: int,
+        salt: str,
+    ) -> Request:
+        schema = build_schema(ask.reply, ask.shape, small=info.small)
+        window = self.window(info)
+        reply = expected_tokens(build_schema(ask.reply, ask.shape, small=True)) + 32
+        if not info.embedded:
+            reply = min(max(_ROOM_TO_REASON, 4 * reply), _LONGEST_FIRST_REPLY)
+        reply = max(_LEAST_REPLY, min(reply, window // 3)) * _MORE_ROOM**cut_offs
+        while True:
+            excerpts = self._context(info) if ask.with_context else []
+            frame = _prompts(
+                "frame",
+                topic=self._plan.topic,
+                excerpts=excerpts,
+                said=said,
+                guide=field_guide(schema),
+                problems=problems,
+            )
+            parts = (
+                joined(frame.brief, ask.prompt.brief),
+                joined(ask.prompt.shared, frame.shared),
+                joined(ask.prompt.own, frame.own),
+            )
+            left = window - int(sum(map(estimate_tokens, parts)) * _ESTIMATE_MARGIN)
+            if left >= min(reply, window // 4) or not excerpts or not self._shrink(info):
+                break
+        self._note_coverage(info, excerpts)
+        # Sizes are estimates and some windows are guesses, so the server has the last word.
+        max_tokens = min(reply, left) if left >= _LEAST_REPLY else reply
+        seed = zlib.crc32(f"{self._plan.seed}/{salt}".encode()) >> 1
+        return Request(*parts, schema, max_tokens, seed, ask.temperature)
+
+    def make_room(self, info: ModelInfo, ask: Ask[Any], refused: Request, window: int | None) -> None:
+        """The server found this request too long, so the next ones will be smaller if they can be."""
+        if window and window < self.window(info):
+            self._windows[info.spec] = window
+            self._rooms[info.spec] = min(self._room_for_context(info), int(window * _CONTEXT_SHARE))
+        elif ask.with_context and all(
+            excerpt.text.strip()[-200:] in refused.brief for excerpt in self._context(info)
+        ):
+            self._shrink(info)
+
+    def _room_for_context(self, info: ModelInfo) -> int:
+        return self._rooms.setdefault(info.spec, context_room(info))
+
+    def _context(self, info: ModelInfo) -> list[Excerpt]:
+        room = self._room_for_context(info)
+        if room not in self._excerpts:
+            self._excerpts[room] = select(self._plan.documents, self._plan.topic, room)
+        return self._excerpts[room]
+
+    def _context_tokens(self, info: ModelInfo) -> int:
+        return sum(estimate_tokens(excerpt.text) for excerpt in self._context(info))
+
+    def _shrink(self, info: ModelInfo) -> bool:
+        used = self._context_tokens(info)
+        self._rooms[info.spec] = used // 2 if used > _LEAST_CONTEXT else 0
+        return used > 0
+
+    def _note_coverage(self, info: ModelInfo, excerpts: Sequence[Excerpt]) -> None:
+        if shares := {excerpt.name: excerpt.share for excerpt in excerpts if excerpt.share < 1}:
+            step = f"coverage/{info.label}/{self._room_for_context(info)}"
+            self._journal.write_once("coverage", step, model=info.label, spec=info.spec, shares=shares)

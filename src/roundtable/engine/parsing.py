@@ -1,0 +1,204 @@
+"""From what a model wrote to a typed reply. What has one meaning is accepted; nothing is guessed."""
+
+import json
+import math
+import re
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from roundtable.engine.replies import Reply, Schema
+from roundtable.inputs.text import tidy
+from roundtable.models.base import MAX_REPLY_BYTES
+
+R = TypeVar("R", bound=Reply)
+
+_LANDMARK = re.compile(r"\{|<(/?)(think|thinking|thought|reasoning|scratchpad)>|\[(/?)(THINK)\]", re.I)
+_CONTROL_TOKEN = re.compile(r"<\|[^|<>]{0,40}\|>|</?s>|<(?:eos|bos|pad|end_of_turn)>")
+_LOGIN = re.compile(r"/login|\b(?:log|sign) ?in\b|not (?:logged|signed) in|not authenticated|api key", re.I)
+_REFUSAL = re.compile(
+    r"\bI(?: can(?:no|['’])t| won['’]t|(?: am|['’]m) (?:unable|not able) to) (?:help|assist|comply)", re.I
+)
+_NUMBER = re.compile(r"([+-]?(?:\d{1,12}(?:[.,]\d{1,2}|\.\d+)?|\.\d+))\s*(%?)")
+_LONGEST_NOTICE = 400
+_MOST_FALSE_STARTS = 200
+
+
+class UnusableReplyError(Exception):
+    """`final` means that asking again cannot help."""
+
+    def __init__(self, *problems: str, final: bool = False) -> None:
+        super().__init__("; ".join(problems))
+        self.problems = list(problems)
+        self.final = final
+
+
+def parse_reply(text: str, schema: Schema, reply: type[R]) -> R:
+    if len(text.encode(errors="replace")) > MAX_REPLY_BYTES:
+        raise UnusableReplyError("the reply was over the 1 MB limit", final=True)
+    text = tidy(text)
+    # Chat windows and word processors curl the quotes of pasted JSON.
+    found = _objects(text) or _objects(text.translate({0x201C: '"', 0x201D: '"', 0xA0: " "}))
+    if not found:
+        raise _why_no_object(text)
+    replies: list[R] = []
+    failures: list[UnusableReplyError] = []
+    for value in _likeliest(found, schema):
+        try:
+            replies.append(_validate(value, schema, reply))
+        except UnusableReplyError as failure:
+            failures.append(failure)
+    if not replies:
+        raise failures[-1]
+    if failures or any(other != replies[0] for other in replies):
+        raise UnusableReplyError("the reply held several different answers; give exactly one JSON object")
+    return replies[0]
+
+
+class _Pairs(list[tuple[str, Any]]):
+    """A JSON object that still shows its repeated keys."""
+
+
+def _objects(text: str) -> list[_Pairs]:
+    """The JSON objects that stand outside any reasoning block."""
+    decoder = json.JSONDecoder(strict=False, object_pairs_hook=_Pairs)
+    found: list[_Pairs] = []
+    position = false_starts = 0
+    while false_starts < _MOST_FALSE_STARTS and (mark := _LANDMARK.search(text, position)):
+        position = mark.end()
+        if mark[0] == "{":
+            try:
+                value, position = decoder.raw_decode(text, mark.start())
+                found.append(value)
+            except json.JSONDecodeError as error:
+                position, false_starts = max(position, error.pos), false_starts + 1
+            except (RecursionError, ValueError):
+                return []
+        elif mark[1] or mark[3]:
+            found.clear()  # some chat templates open the block themselves
+        elif closing := re.compile(re.escape(f"{mark[0][0]}/{mark[0][1:]}"), re.I).search(text, position):
+            position = closing.end()
+        else:
+            break
+    return found
+
+
+def _likeliest(found: list[_Pairs], schema: Schema) -> list[_Pairs]:
+    """Prose may hold other JSON, such as an example: only objects with our fields are answers."""
+    wanted = {_folded(name) for name in schema["properties"]}
+    answers = [
+        pairs
+        for pairs in found
+        if 2 * len(wanted & {_folded(key) for key, _ in pairs}) >= len(wanted)
+        and not any(key == "additionalProperties" for key, _ in pairs)
+    ]
+    return answers or found[-1:]
+
+
+def _why_no_object(text: str) -> UnusableReplyError:
+    bare = _CONTROL_TOKEN.sub("", text).strip()
+    if not bare:
+        what = "held only a control token" if text.strip() else "was empty"
+        return UnusableReplyError(f"the reply {what}", final=True)
+    if len(bare) < _LONGEST_NOTICE and "{" not in bare:
+        if _REFUSAL.search(bare):
+            return UnusableReplyError(f"the model refused: {bare}", final=True)
+        if _LOGIN.search(bare):
+            return UnusableReplyError(f"the reply was a login message: {bare}", final=True)
+    return UnusableReplyError("the reply held no complete, valid JSON object")
+
+
+def _validate(value: _Pairs, schema: Schema, reply: type[R]) -> R:
+    problems: list[str] = []
+    plain = _conform(value, schema, "", problems)
+    if not problems:
+        try:
+            return reply.model_validate(plain)
+        except ValidationError as error:
+            problems = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()]
+    raise UnusableReplyError(*problems[:8])
+
+
+def _conform(value: Any, schema: Schema, path: str, problems: list[str]) -> Any:
+    if schema["type"] == "object":
+        return _conform_object(value, schema, path, problems)
+    if schema["type"] == "array":
+        return _conform_list(value, schema, path, problems)
+    if "enum" in schema:
+        matches = [choice for choice in schema["enum"] if choice == value and not isinstance(value, bool)]
+        if not matches and isinstance(value, str | int):
+            matches = [choice for choice in schema["enum"] if _folded(str(choice)) == _folded(str(value))]
+        if len(matches) == 1:
+            return matches[0]
+        allowed = ", ".join(str(choice)[:60] for choice in schema["enum"][:20])
+        problems.append(f"{path} must be one of {allowed}, not {str(value)[:60]!r}")
+    elif schema["type"] in ("number", "integer"):
+        if (number := _number(value, schema)) is not None:
+            return number
+        bounds = f" from {schema.get('minimum', 0)} to {schema['maximum']}" if "maximum" in schema else ""
+        problems.append(f"{path} must be a number{bounds}")
+    elif schema["type"] == "boolean":
+        return value
+    elif not isinstance(value, str) or not value.strip():
+        problems.append(f"{path} must be text, and not empty")
+    else:
+        return tidy(value)
+    return None
+
+
+def _conform_object(value: Any, schema: Schema, path: str, problems: list[str]) -> Any:
+    if not isinstance(value, _Pairs):
+        problems.append(f"{path} must be an object with {', '.join(schema['properties'])}")
+        return None
+    names = {_folded(name): name for name in schema["properties"]}
+    given: dict[str, Any] = {}
+    for key, item in value:
+        name = key if key in schema["properties"] else names.get(_folded(key))
+        if name is None:
+            if _is_keyed_by_id(schema):
+                problems.append(f"{path} has {key[:40]!r}, which does not exist")
+        elif given.setdefault(name, item) != item:
+            problems.append(f"{name} is given twice, with different values")
+    result = {}
+    for name, part in schema["properties"].items():
+        where = f"{path}.{name}" if path else name
+        if name in given:
+            result[name] = _conform(given[name], part, where, problems)
+        elif part["type"] == "array" and part["items"]["type"] == "string" and part.get("minItems") == 0:
+            result[name] = []  # an optional remark; a missing list of findings is never read as none
+        else:
+            problems.append(f"{where} is missing")
+    return result
+
+
+def _is_keyed_by_id(schema: Schema) -> bool:
+    """Declared fields each have a description of their own; the entries of a dict have none."""
+    return "title" not in schema and not any("description" in part for part in schema["properties"].values())
+
+
+def _conform_list(value: Any, schema: Schema, path: str, problems: list[str]) -> Any:
+    if value in ("", [""], None) and schema["items"]["type"] == "string":
+        value = []
+    items = value if isinstance(value, list) and not isinstance(value, _Pairs) else [value]
+    fewest, most = schema.get("minItems", 0), schema.get("maxItems", math.inf)
+    if not fewest <= len(items) <= most:
+        bound = f"at least {fewest}" if len(items) < fewest else f"at most {most}"
+        problems.append(f"{path} must have {bound} items, not {len(items)}")
+        return None
+    return [_conform(item, schema["items"], f"{path}[{n}]", problems) for n, item in enumerate(items, 1)]
+
+
+def _number(value: Any, schema: Schema) -> float | None:
+    percent = False
+    if isinstance(value, str) and (match := _NUMBER.fullmatch(value.strip())):
+        value, percent = float(match[1].replace(",", ".")), bool(match[2])
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return None
+    # On a scale to 1, 85 can only be a percentage, while 8 might be out of ten.
+    if schema.get("maximum") == 1 and (percent or 10 < value <= 100):
+        value /= 100
+    return value if schema.get("minimum", -1e18) <= value <= schema.get("maximum", 1e18) else None
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"[\s_\-*`]+", "", name).rstrip(".").casefold()

@@ -1,0 +1,46 @@
+"""What a run asks of the person, and how it stops to wait."""
+
+from collections.abc import Awaitable, Callable
+from typing import Literal
+
+from roundtable.engine.plan import Stored
+
+Who = Literal["person", "agent"]
+
+
+class Choice(Stored):
+    answer: str  # the text that picks it
+    label: str
+
+
+class Item(Stored):
+    """One of several things to answer at once, each on its own line as `ID: answer`."""
+
+    id: str
+    text: str
+    choices: list[Choice] = []  # none: free text
+
+
+class Question(Stored):
+    """Every question is answered with text, so one command serves them all."""
+
+    kind: Literal["escalation", "pause", "clarification", "ruling", "paste", "cap"]
+    text: str
+    details: list[str] = []  # what the person needs to know, a paragraph each
+    items: list[Item] = []
+    choices: list[Choice] = []
+    step: str = ""
+    seat: str | None = None  # of a paste
+    prompt: str | None = None  # of a paste
+    prompt_file: str | None = None
+    problem: str | None = None  # why the last answer was refused
+
+
+# Returning None leaves the run waiting.
+Person = Callable[[Question], Awaitable[str | None]]
+
+
+class Waiting(Exception):  # noqa: N818 - a state, not an error
+    def __init__(self, *questions: Question) -> None:
+        super().__init__(questions[0].text)
+        self.questions = list(questions)

@@ -1,0 +1,198 @@
+"""All that a format may do. Each effect has a stable step name, and on replay the journal answers."""
+
+import asyncio
+import os
+import random
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextvars import ContextVar
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from pydantic import BaseModel
+
+from roundtable.engine.allowance import Allowance
+from roundtable.engine.asks import Ask, R
+from roundtable.engine.caller import Caller
+from roundtable.engine.fitting import Fitter
+from roundtable.engine.history import M, Turn, as_turn
+from roundtable.engine.journal import Journal
+from roundtable.engine.person import Answer, Liaison
+from roundtable.engine.plan import Plan, Seat
+from roundtable.engine.pool import ModelPool
+from roundtable.engine.questions import Choice, Person, Question, Waiting
+from roundtable.engine.turns import TurnTaker
+from roundtable.errors import InputError, RoundtableError
+from roundtable.inputs.files import create_exclusive, write_atomic
+
+T = TypeVar("T")
+
+# How many waves in a row lie behind the code that is now running.
+_depth: ContextVar[int] = ContextVar("depth", default=0)
+
+
+class Table:
+    def __init__(
+        self, journal: Journal, pool: ModelPool, allowances: Sequence[Allowance], person: Person | None
+    ) -> None:
+        self.history = journal.history
+        self.project = (journal.store.home / self.plan.project).resolve()
+        self._journal = journal
+        self._pool = pool
+        self._fitter = Fitter(journal)
+        self._liaison = Liaison(journal, person)
+        self._turns = TurnTaker(journal, Caller(journal, pool, allowances), self._fitter, self._liaison)
+
+    @property
+    def plan(self) -> Plan:
+        return self.history.plan
+
+    async def wave(
+        self, step: str, title: str, asks: Sequence[Ask[R]], quorum: int = 0
+    ) -> dict[str, Turn[R]]:
+        """Ask all at once. The result lacks the seats that failed.
+
+        With fewer than `quorum` replies the run fails and the wave stays open, so resuming asks again.
+        """
+        _depth.set(_depth.get() + 1)
+        if not self.history.wave(step):
+            await self._hold_wave(step, title, asks, quorum)
+        wave = self.history.wave(step)
+        assert wave
+        return {ask.name: as_turn(wave.turns[ask.name], ask.reply) for ask in asks if ask.name in wave.turns}
+
+    async def facilitate(
+        self, step: str, title: str, ask: Ask[R], *, required: bool = False
+    ) -> Turn[R] | None:
+        """Ask one seat, letting the table's other models take over if its own fails."""
+        others = dict.fromkeys(seat.model for seat in self.plan.everyone if seat.model != ask.seat.model)
+        ask = replace(ask, understudies=[spec for spec in others if spec != "manual"])
+        return (await self.wave(step, title, [ask], quorum=int(required))).get(ask.name)
+
+    async def together(self, branches: Iterable[Awaitable[T]]) -> list[T]:
+        """Run branches at once. If one must stop, the others first finish what they are paying for."""
+
+        async def measured(branch: Awaitable[T]) -> tuple[T, int]:
+            return await branch, _depth.get()
+
+        results = await asyncio.gather(*map(measured, branches), return_exceptions=True)
+        stops = [result for result in results if isinstance(result, BaseException)]
+        waits = [stop for stop in stops if isinstance(stop, Waiting)]
+        if len(waits) < len(stops):
+            raise next(stop for stop in stops if not isinstance(stop, Waiting))
+        if waits:
+            raise Waiting(
+                *{question.step: question for wait in waits for question in wait.questions}.values()
+            )
+        done = [result for result in results if not isinstance(result, BaseException)]
+        _depth.set(max((depth for _, depth in done), default=_depth.get()))
+        return [value for value, _ in done]
+
+    async def ask_person(self, step: str, question: Question, parse: Callable[[str], T]) -> Answer[T] | None:
+        """None when the run is unattended. `parse` refuses an answer by raising `InputError`."""
+        return None if self.plan.unattended else await self._liaison.ask(step, question, parse)
+
+    async def pause(self, step: str, text: str) -> None:
+        """Let the person go on, or add something that the next wave will see."""
+        question = Question(
+            kind="pause",
+            text=f"{text} Go on, or add a fact or a question.",
+            choices=[Choice(answer="continue", label="Go on")],
+        )
+        answer = await self.ask_person(step, question, str.strip)
+        if answer and answer.value.lower().rstrip(".") not in ("", "continue", "go on", "ok", "yes", "y"):
+            self._journal.write_once("said", step, text=answer.value, by=answer.by)
+
+    def reseat(self, step: str, seats: Sequence[Seat]) -> None:
+        """Replace the planned seats, when who sits is decided during the run."""
+        self._journal.write_once("seated", step, seats=[seat.model_dump() for seat in seats])
+
+    def said(self, step: str) -> list[str]:
+        """All that the person had said when the run first came to this step."""
+        return list(self._journal.write_once("remembered", step, value=self._said_so_far()).data["value"])
+
+    def record(self, step: str, value: BaseModel) -> None:
+        """Keep a fact for the reports, which find it by its class's name."""
+        self._journal.write_once(
+            "recorded", step, type=type(value).__name__, value=value.model_dump(mode="json")
+        )
+
+    def remember(self, step: str, kind: type[M], look: Callable[[], M]) -> M:
+        """Look at the outside world once, so that a replay takes the same path."""
+        if not self.history.find("recorded", step):
+            self.record(step, look())
+        return self.history.records(kind)[step]
+
+    def warn(self, step: str, text: str) -> None:
+        self._journal.write_once("warning", step, text=text)
+
+    def publish(
+        self,
+        step: str,
+        path: str | Path,
+        text: str,
+        if_exists: Literal["refuse", "replace", "number"] = "refuse",
+    ) -> str:
+        """Write a file, whole or not at all. Paths, given and returned, are relative to the project."""
+        if stored := self.history.find("published", step):
+            return str(stored.data["path"])
+        target = wanted = self.project / path
+        if if_exists == "replace":
+            write_atomic(target, text)
+        else:
+            numbers = count(2)
+            # A file with this very text is ours, from just before a kill.
+            while not (create_exclusive(target, text) or _holds(target, text)):
+                if if_exists == "refuse":
+                    raise InputError(
+                        f"{path} was written by someone else in the meantime, and stays as it is.",
+                        "The reply made for it is kept in this run.",
+                    )
+                target = wanted.with_stem(f"{wanted.stem}-{next(numbers)}")
+        relative = Path(os.path.relpath(target, self.project)).as_posix()
+        self._journal.write("published", step, path=relative, text=text)
+        return relative
+
+    def shuffled(self, step: str, items: Iterable[T]) -> list[T]:
+        """An order that is fixed by the run and the step."""
+        result = list(items)
+        random.Random(f"{self.plan.seed}/{step}").shuffle(result)
+        return result
+
+    def is_small(self, seat: Seat) -> bool:
+        return self._pool.get(seat.model).info.small
+
+    def room(self, seat: Seat) -> int:
+        """Tokens of the format's own material that fit in one prompt to this seat."""
+        return self._fitter.room(self._pool.get(seat.model).info)
+
+    async def _hold_wave(self, step: str, title: str, asks: Sequence[Ask[R]], quorum: int) -> None:
+        journal = self._journal
+        seats = {ask.name: ask.seat.name for ask in asks}
+        opened = journal.write_once(
+            "wave_opened", step, title=title, seats=seats, said=self._said_so_far(), depth=_depth.get()
+        )
+        await self.together(self._turns.take(f"{step}/{ask.name}", ask, opened.data["said"]) for ask in asks)
+        replied = [key for key in seats if self.history.find("turn", f"{step}/{key}")]
+        misses = {
+            key: miss.data
+            for key in seats
+            if key not in replied and (miss := self.history.find("missed", f"{step}/{key}"))
+        }
+        if len(replied) < quorum:
+            first = next(iter(misses.values()), None)
+            why = f" {first['seat']} ({first['model']}): {first['cause'].rstrip('.')}." if first else ""
+            raise RoundtableError(
+                f"{title}: {len(replied)} of {len(seats)} replied, and it takes {quorum}.{why}",
+                (first and first["remedy"]) or "Resume to ask again; -m SEAT=MODEL replaces a model.",
+            )
+        journal.write("wave_closed", step, replied=replied, absent={k: m["cause"] for k, m in misses.items()})
+
+    def _said_so_far(self) -> list[str]:
+        self._journal.catch_up()
+        return [event.data["text"] for event in self.history.all("said")]
+
+
+def _holds(path: Path, text: str) -> bool:
+    return path.is_file() and path.read_bytes() == text.encode()
