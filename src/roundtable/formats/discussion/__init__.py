@@ -1,0 +1,1 @@
+"""Facilitated discussions: strategies, ballots and escalation."""

@@ -1,0 +1,95 @@
+"""What is put to the vote."""
+
+import re
+from collections.abc import Sequence
+
+from roundtable.engine.asks import Ask
+from roundtable.engine.replies import Shape
+from roundtable.formats.discussion.floor import Floor
+from roundtable.formats.discussion.records import Candidate, Slate
+from roundtable.formats.discussion.replies import NO_CHOICE, Grouping, Motion
+
+_LONGEST_ID = 80
+
+
+def add_candidate(floor: Floor, text: str, proposed_by: Sequence[str] = (), *, merged: bool = False) -> None:
+    """The same words twice are one candidate."""
+    text = " ".join(text.split())
+    for n, known in enumerate(floor.candidates):
+        if _essence(known.text) == _essence(text):
+            proposers = list(dict.fromkeys([*known.proposed_by, *proposed_by]))
+            floor.candidates[n] = known.model_copy(update={"proposed_by": proposers})
+            return
+    everyone = [*floor.candidates, *(known for vote in floor.votes for known in vote.candidates)]
+    taken = {_essence(NO_CHOICE), *(_essence(known.id) for known in everyone if known.text != text)}
+    name = text if len(text) <= _LONGEST_ID else ""
+    number = len(floor.candidates)
+    while not name or _essence(name) in taken:
+        name = f"Option {(number := number + 1)}"
+    floor.candidates.append(Candidate(id=name, text=text, proposed_by=list(proposed_by), merged=merged))
+
+
+def add_merged(floor: Floor, text: str) -> None:
+    """It replaces earlier merged ones that nobody put first, so the ballot does not grow with the rounds."""
+    firsts = {ballot.first_choice for ballot in floor.votes[-1].ballots.values()}
+    floor.candidates = [known for known in floor.candidates if not known.merged or known.id in firsts]
+    add_candidate(floor, text, merged=True)
+
+
+async def state_motion(floor: Floor) -> None:
+    """Leaves the two sides as the candidates: first Pro's, then Con's."""
+    if len(floor.candidates) == 1:
+        add_candidate(floor, f"Reject: {floor.candidates[0].text}")
+    if floor.candidates:
+        return
+
+    def distinct(reply: Motion) -> list[str]:
+        same = _essence(reply.motion) == _essence(reply.alternative)
+        return ["the motion and the alternative must be different courses"] if same else []
+
+    ask = Ask(floor.facilitator, floor.prompt("motion", floor.facilitator), Motion, check=distinct)
+    turn = await floor.table.facilitate(
+        f"{floor.prefix}motion", floor.title("the motion"), ask, required=True
+    )
+    assert turn
+    add_candidate(floor, turn.reply.motion)
+    add_candidate(floor, turn.reply.alternative)
+
+
+async def collect_proposals(floor: Floor) -> None:
+    """Each seat's latest proposals become the candidates, grouped unless they are ideas."""
+    latest = {s.seat: s.proposals for done in floor.rounds for s in done.speeches if s.proposals}
+    proposals = {seat: latest[seat] for seat in floor.labels if seat in latest}
+    if floor.settings.strategy.ranks_ideas or not await _group(floor, proposals):
+        for seat, texts in proposals.items():
+            for text in texts:
+                add_candidate(floor, floor.anonymous(seat, text), [seat])
+
+
+def record_slate(floor: Floor) -> None:
+    floor.table.record(f"{floor.prefix}slate", Slate(candidates=floor.candidates))
+
+
+async def _group(floor: Floor, proposals: dict[str, list[str]]) -> bool:
+    if len(proposals) < 2:
+        return False
+    seats = {floor.labels[seat]: seat for seat in proposals}
+    listed = [(label, floor.anonymous(seat, proposals[seat][0])) for label, seat in seats.items()]
+    shape = Shape(
+        choices={"members": list(seats)}, sizes={"groups": (1, len(seats)), "members": (1, len(seats))}
+    )
+    ask = Ask(
+        floor.facilitator, floor.prompt("grouping", floor.facilitator, proposals=listed), Grouping, shape
+    )
+    turn = await floor.table.facilitate(f"{floor.prefix}grouping", floor.title("grouping the proposals"), ask)
+    if not turn or sorted(label for group in turn.reply.groups for label in group.members) != sorted(seats):
+        return False
+    for group in turn.reply.groups:
+        members = [seats[label] for label in group.members]
+        # A proposal that stands alone keeps its author's words.
+        add_candidate(floor, dict(listed)[group.members[0]] if len(members) == 1 else group.title, members)
+    return True
+
+
+def _essence(text: str) -> str:
+    return re.sub(r"\s+", "", text).rstrip(".!。").casefold()

@@ -1,0 +1,74 @@
+"""What seats and the facilitator reply in a discussion."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from roundtable.engine.replies import Confidence, Passage, Phrase, Reply, Sentence
+
+Stance = Literal["support", "stand_aside", "block"]
+NO_CHOICE = "none of these"
+
+
+class Remark(Reply):
+    argument: Passage = Field(default="", description="what you say to the table, specific to this topic")
+    evidence: list[Sentence] = Field(
+        default=[], description="exact quotations from the documents, if any help"
+    )
+    proposals: list[Phrase] = Field(default=[], description="what you propose to do, each in a few words")
+
+
+class Verdict(Reply):
+    reason: Sentence = Field(description="your main reason for or against it")
+    stance: Stance = Field(
+        description="support (do it), stand_aside (not your choice) or block (it does harm)"
+    )
+    lifted_by: list[Sentence] = Field(
+        default=[], description="if you block: the smallest change that lifts it"
+    )
+
+
+class Ballot(Remark):
+    stances: dict[str, Verdict] = Field(description="for each candidate")
+    first_choice: str = Field(default=NO_CHOICE, description="the one candidate you would pick")
+    moved_by: list[Sentence] = Field(default=[], description="only if your vote has changed: what moved you")
+    confidence: Confidence = Field(description="how sure you are, from 0 to 1")
+
+    def stance(self, candidate: str) -> Stance | None:
+        return self.stances[candidate].stance if candidate in self.stances else None
+
+
+class Group(Reply):
+    members: list[str] = Field(description="whose proposals are this same course")
+    title: Phrase = Field(description="that course in a few words")
+
+
+class Grouping(Reply):
+    groups: list[Group] = Field(description="one for each different course")
+
+
+class Motion(Reply):
+    motion: Phrase = Field(description="the first course of action, in a few words")
+    alternative: Phrase = Field(description="the opposing course of action, in a few words")
+
+
+class Focus(Reply):
+    question: Sentence = Field(description="the one question whose answer would settle it")
+    merged: list[Phrase] = Field(
+        default=[], description="only if it helps: a new candidate that meets the objections"
+    )
+    speakers: list[str] = Field(default=[], description="who should answer")
+
+
+class RolePick(Reply):
+    reason: Sentence = Field(description="what knowledge the topic needs")
+    roles: list[str] = Field(description="three different roles")
+
+
+class Analysis(Reply):
+    why: Passage = Field(description="the arguments that weigh most")
+    recommendation: str = Field(default="", description="the candidate you recommend")
+    risks: list[Sentence] = Field(description="what could go wrong")
+    unknown: Sentence = Field(description="the unknown fact most likely to overturn the decision")
+    cheapest_test: Sentence = Field(description="the cheapest way to find that fact out")
+    next_steps: list[Sentence] = Field(description="what to do first")

@@ -1,0 +1,17 @@
+description: Propose, refine and converge until nobody blocks.
+defaults:
+  participation: parallel
+  phases:
+    - name: proposal
+      participants: all
+      proposes: true
+      prompt_suffix: Propose one course that is safe enough to try now.
+    - name: refinement
+      participants: all
+      prompt_suffix: Take the best proposal above and name one change that would improve it.
+    - name: convergence
+      participants: all
+      proposes: true
+      prompt_suffix: Converge. State the version that you think everyone here can live with.
+  consensus: {policy: consent, max_attempts: 2}
+validation: {requires_sequential_phases: true, min_participants: 2}
