@@ -1,0 +1,3 @@
+from roundtable.cli.app import main
+
+main()

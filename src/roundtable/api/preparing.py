@@ -1,0 +1,95 @@
+"""From a request to a checked plan, and what it will take. Nothing here calls or writes."""
+
+from collections.abc import Mapping
+
+from pydantic import BaseModel, ValidationError
+
+from roundtable.api.catalog import format_named
+from roundtable.engine.asks import TRIES
+from roundtable.engine.fitting import context_room
+from roundtable.engine.plan import Plan
+from roundtable.engine.pool import ModelPool
+from roundtable.engine.summary import SeatSummary, Summary
+from roundtable.errors import InputError
+from roundtable.inputs.text import estimate_tokens
+from roundtable.inputs.workspace import Workspace
+from roundtable.models.base import ModelInfo
+
+# Tokens of one call beside its topic and documents, from a short turn to a long one.
+_INPUT_TOKENS = (300, 4000)
+_OUTPUT_TOKENS = (100, 2000)
+
+
+class Forecast(BaseModel):
+    calls: tuple[int, int]  # the most includes every re-ask
+    cost_usd: tuple[float, float] | None  # None is unknown
+    waves: int
+    pastes: tuple[int, int]
+
+
+def prepare(format_name: str, options: Mapping[str, object], workspace: Workspace) -> Plan:
+    """Options that are None count as not given."""
+    chosen = format_named(format_name)
+    try:
+        request = chosen.request.model_validate({k: v for k, v in options.items() if v is not None})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = str(problem["loc"][0]).replace("_", "-") if problem["loc"] else "input"
+        raise InputError(f"Cannot use the {name} given.", f"{problem['msg']}.") from None
+    plan = chosen.plan(request, workspace)
+    check_models(plan, workspace)
+    return plan.model_copy(update={"rules_version": chosen.rules_version})
+
+
+def check_models(plan: Plan, workspace: Workspace) -> dict[str, ModelInfo]:
+    """Each seat's model. A bad name or a missing key is caught here, before any call is paid for."""
+    pool = ModelPool(workspace.config)
+    infos = {seat.name: pool.get(seat.model).info for seat in plan.everyone}
+    for info in infos.values():
+        if plan.caps.budget is not None and info.price is None:
+            raise InputError(
+                f"A budget cannot be kept, because the price of {info.spec} is unknown.",
+                "Add it to the config, in dollars per million tokens: "
+                f'prices: {{"{info.spec}": {{input: 1, output: 5}}}}',
+            )
+    return infos
+
+
+def forecast(plan: Plan, workspace: Workspace) -> Forecast:
+    topic = estimate_tokens(plan.topic) + plan.estimate.material_tokens
+    documents = sum(estimate_tokens(document.text) for document in plan.documents)
+    calls, pastes, cost, priced = [0, 0], [0, 0], [0.0, 0.0], True
+    for name, info in check_models(plan, workspace).items():
+        for end, turns in enumerate(plan.estimate.turns_of(name)):
+            if info.manual:
+                pastes[end] += turns
+                continue
+            calls[end] += turns * (TRIES if end else 1)
+            if info.price is None:
+                priced = False
+                continue
+            read = min(info.window, _INPUT_TOKENS[end] + topic + min(documents, context_room(info)))
+            cost[end] += turns * (read * info.price.input + _OUTPUT_TOKENS[end] * info.price.output) / 1e6
+    return Forecast(
+        calls=(calls[0], calls[1]),
+        cost_usd=(round(cost[0], 4), round(cost[1], 4)) if priced else None,
+        waves=plan.estimate.waves,
+        pastes=(pastes[0], pastes[1]),
+    )
+
+
+def planned_summary(plan: Plan, workspace: Workspace) -> Summary:
+    return Summary.model_validate(
+        {
+            "id": None,
+            "format": plan.format,
+            "status": "planned",
+            "topic": plan.topic,
+            "strategy": plan.strategy,
+            "seats": [SeatSummary(name=seat.name, model=seat.model) for seat in plan.seats],
+            "facilitator": SeatSummary(name=plan.facilitator.name, model=plan.facilitator.model),
+            "warnings": plan.warnings,
+            "notes": plan.notes,
+            "estimate": forecast(plan, workspace).model_dump(mode="json"),
+        }
+    )

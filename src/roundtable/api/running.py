@@ -1,0 +1,181 @@
+"""Starting and resuming runs."""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from roundtable.api.catalog import format_named
+from roundtable.api.preparing import check_models
+from roundtable.engine import locks
+from roundtable.engine.allowance import Allowance
+from roundtable.engine.driver import drive
+from roundtable.engine.events import Listener
+from roundtable.engine.history import History
+from roundtable.engine.journal import Journal
+from roundtable.engine.plan import FACILITATOR, Caps, Plan
+from roundtable.engine.pool import ModelPool
+from roundtable.engine.questions import Person, Question, Who
+from roundtable.engine.store import Entry, Store
+from roundtable.engine.table import Table
+from roundtable.errors import InputError
+from roundtable.inputs.config import split_binding
+from roundtable.inputs.limits import MAX_REPLY_BYTES
+from roundtable.inputs.names import pick
+from roundtable.inputs.text import tidy
+from roundtable.inputs.workspace import Workspace
+
+_ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
+
+
+@dataclass(frozen=True)
+class Changes:
+    """What may differ when a run goes on. A model without `SEAT=` replaces those that failed, else all."""
+
+    models: Sequence[str] = ()
+    facilitator: str | None = None
+    budget: float | None = None
+    max_calls: int | None = None
+
+
+class Claim:
+    """A stored run whose lock this process holds, until `proceed` returns or `release` is called."""
+
+    def __init__(self, run: str, workspace: Workspace, store: Store, held: ExitStack) -> None:
+        self.run = run
+        self.store = store
+        self._workspace = workspace
+        self._held = held
+
+    async def proceed(
+        self,
+        listener: Listener | None = None,
+        person: Person | None = None,
+        *,
+        pool: ModelPool | None = None,
+        shared: Allowance | None = None,
+    ) -> History:
+        """Go on until the run is done, fails or must wait. A `pool` that is passed in stays open."""
+        with self._held:
+            journal = Journal(self.store, self.run, listener)
+            history = journal.history
+            if history.status == "done":
+                return history
+            allowance = Allowance(history.plan.caps)
+            allowance.count(history)
+            models = pool or ModelPool(self._workspace.config)
+            try:
+                table = Table(journal, models, [allowance, *filter(None, [shared])], person)
+                await drive(journal, table, format_named(history.plan.format).run)
+            finally:
+                if not pool:
+                    await models.close()
+            return history
+
+    def release(self) -> None:
+        self._held.close()
+
+
+def begin(plan: Plan, workspace: Workspace, said: Sequence[str] = (), by: Who = "person") -> Claim:
+    """Store a new run. What is `said` enters its first wave."""
+    run = "".join(secrets.choice(_ID_LETTERS) for _ in range(8))
+    with _claiming(workspace, run, new=True) as claim:
+        entries: list[Entry] = [("started", "", {"plan": plan.model_dump(mode="json")})]
+        entries += [("said", "", {"text": text, "by": by}) for text in said]
+        claim.store.create(run, plan.topic, entries)
+    return claim
+
+
+def resume(run: str, workspace: Workspace, changes: Changes | None = None) -> Claim:
+    with _claiming(workspace, run) as claim:
+        history = History(claim.run, claim.store.events(claim.run))
+        if history.status != "done":
+            claim.store.append(claim.run, [_resumption(history, workspace, changes or Changes())])
+    return claim
+
+
+def answer(run: str, text: str, workspace: Workspace, seat: str | None = None, by: Who = "person") -> Claim:
+    """If the run cannot use the answer, it waits again, and its question's `problem` says why."""
+    text = tidy(text)
+    if not text.strip():
+        raise InputError("The answer is empty.", "Give it in quotes, or - to read standard input.")
+    if len(text.encode()) > MAX_REPLY_BYTES:
+        raise InputError("The answer is over the limit of 1 MB.", "Give a shorter one.")
+    with _claiming(workspace, run) as claim:
+        history = History(claim.run, claim.store.events(claim.run))
+        answered: Entry = ("answered", open_question(history, seat).step, {"text": text, "by": by})
+        claim.store.append(claim.run, [_resumption(history, workspace, Changes()), answered])
+    return claim
+
+
+def open_question(history: History, seat: str | None = None) -> Question:
+    """The question that an answer would go to."""
+    run, questions = history.run, [q for q in history.questions if q.kind != "cap"]
+    if not questions:
+        if history.questions:
+            raise InputError(
+                f"Run {run} waits for a higher cap, not an answer.", history.questions[0].details[0]
+            )
+        remedy = "show" if history.status == "done" else "resume"
+        raise InputError(
+            f"Run {run} is {history.status} and asks nothing.", f"Try: roundtable {remedy} {run}"
+        )
+    seats = list(dict.fromkeys(question.seat for question in questions if question.seat))
+    if seat:
+        if not seats:
+            raise InputError(f"Run {run} waits for the person, not for a seat.", "Leave out --seat.")
+        name = pick(seat, seats, "waiting seat")
+        return next(question for question in questions if question.seat == name)
+    if questions[0].seat and len(seats) > 1:
+        raise InputError(
+            f"Several seats are waiting: {', '.join(seats)}.", "Say whose reply it is with --seat."
+        )
+    return questions[0]
+
+
+def refusal(history: History) -> str | None:
+    """Why the run did not take the last answer, if it did not."""
+    last = next(reversed(history.all("answered")), None)
+    return next((q.problem for q in history.questions if last and q.step == last.step), None)
+
+
+@contextmanager
+def _claiming(workspace: Workspace, run: str, *, new: bool = False) -> Iterator[Claim]:
+    """The claim outlives the block, unless the block fails."""
+    held = ExitStack()
+    try:
+        store = held.enter_context(Store(workspace.home, create=new))
+        run = run if new else store.resolve(run)
+        held.enter_context(locks.holding(store.home, run))
+        store.want_stop(run, wanted=False)
+        yield Claim(run, workspace, store, held)
+    except BaseException:
+        held.close()
+        raise
+
+
+def _resumption(history: History, workspace: Workspace, changes: Changes) -> Entry:
+    plan = history.plan
+    if plan.rules_version > format_named(plan.format).rules_version:
+        raise InputError(f"Run {history.run} was started by a newer Roundtable.", "Upgrade to resume it.")
+    budget, max_calls = changes.budget, changes.max_calls
+    if (budget is not None and not 0 <= budget < float("inf")) or (max_calls is not None and max_calls < 1):
+        raise InputError("A cap must be a positive number.", "For example: --budget 2 --max-calls 40")
+    caps = Caps(
+        budget=plan.caps.budget if budget is None else budget, max_calls=max_calls or plan.caps.max_calls
+    )
+    models = _replacements(history, changes)
+    check_models(plan.changed(caps, models), workspace)
+    return ("resumed", "", {"caps": caps.model_dump(), "models": models})
+
+
+def _replacements(history: History, changes: Changes) -> dict[str, str]:
+    everyone = history.plan.everyone
+    chosen = [split_binding(text) for text in changes.models]
+    failed = {miss.data["seat"] for miss in [*history.misses, *history.all("takeover")]}
+    broken = {seat.model for seat in everyone if seat.name in failed}
+    targets = [seat.name for seat in everyone if seat.model in broken or not broken]
+    deck = [spec for name, spec in chosen if not name]
+    models = {name: deck[n % len(deck)] for n, name in enumerate(targets)} if deck else {}
+    models |= {pick(name, [seat.name for seat in everyone], "seat"): spec for name, spec in chosen if name}
+    return models | ({FACILITATOR: changes.facilitator} if changes.facilitator else {})

@@ -1,0 +1,77 @@
+"""A run's questions on the terminal: asked in place, or left with the command that answers them."""
+
+import asyncio
+import os
+import shlex
+import sys
+import threading
+from pathlib import Path
+
+from roundtable.cli.terminal import console, plain
+from roundtable.engine.questions import Question
+
+
+def show_question(question: Question, *, numbered: bool = False) -> None:
+    out = console(stderr=True)
+    lines = [plain(""), plain(question.text, "bold yellow")]
+    for detail in question.details:
+        lines += [plain(""), plain(detail)]
+    for item in question.items:
+        offered = f" [{' / '.join(choice.answer for choice in item.choices)}]" if item.choices else ""
+        lines.append(plain(f"{item.id}: ", "bold") + plain(item.text) + plain(offered, "dim"))
+    lines.append(plain(""))
+    for n, choice in enumerate(question.choices, 1):
+        lines.append(
+            plain(f"  {n if numbered else shlex.quote(choice.answer)}  ", "bold cyan") + plain(choice.label)
+        )
+    for line in lines:
+        out.print(line, soft_wrap=not out.is_terminal)
+
+
+def next_command(question: Question, run: str, home: Path) -> str:
+    if question.kind == "cap":
+        flag = "--budget USD" if "budget" in question.text else "--max-calls N"
+        return f"Go on with: roundtable resume {run} {flag}"
+    if question.kind == "paste":
+        return (
+            f"The prompt is in {home / (question.prompt_file or '')}\n"
+            f"Then: roundtable answer {run} - --seat {shlex.quote(question.seat or '')} < reply.txt"
+        )
+    return f"Answer with: roundtable answer {run} TEXT"
+
+
+async def ask_in_place(question: Question) -> str | None:
+    """None leaves the run waiting."""
+    out = console(stderr=True)
+    if question.problem:
+        out.print(plain(question.problem, "red"))
+    else:
+        show_question(question, numbered=True)
+    if question.items:
+        out.print(plain("Give one `ID: answer` a line, then an empty line. Ctrl-D answers later.", "dim"))
+    elif question.kind != "pause":
+        out.print(plain("Type a number or your answer. Enter alone answers later.", "dim"))
+    lines: list[str] = []
+    while line := await _read_line():
+        lines.append(line)
+        if not question.items:
+            break
+    if line == "" and not lines and question.kind == "pause":
+        return question.choices[0].answer
+    numbers = {str(n): choice.answer for n, choice in enumerate(question.choices, 1)}
+    text = "\n".join(lines)
+    return numbers.get(text, text) or None
+
+
+async def _read_line() -> str | None:
+    """In a daemon thread, so that Ctrl-C need not wait for Enter. None at the end of input."""
+    loop = asyncio.get_running_loop()
+    lines: asyncio.Queue[bytes] = asyncio.Queue()
+
+    def read() -> None:
+        loop.call_soon_threadsafe(lines.put_nowait, os.read(sys.stdin.fileno(), 65536))
+
+    print("> ", end="", file=sys.stderr, flush=True)
+    threading.Thread(target=read, daemon=True).start()
+    line = await lines.get()
+    return line.decode(errors="replace").strip() if line else None

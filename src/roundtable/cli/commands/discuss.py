@@ -1,0 +1,64 @@
+"""`discuss`, and the lists of what it can use."""
+
+import typer
+
+from roundtable.cli import options as o
+
+app = typer.Typer()
+
+
+@app.command()
+def discuss(
+    topic: o.Topic,
+    options: o.Options = None,
+    models: o.Models = None,
+    facilitator: o.Facilitator = None,
+    context: o.Context = None,
+    strategy: o.Strategy = None,
+    participants: o.Participants = None,
+    pro: o.Pro = None,
+    con: o.Con = None,
+    participation: o.Participation = None,
+    policy: o.Policy = None,
+    threshold: o.Threshold = None,
+    max_rounds: o.MaxRounds = None,
+    interactive: o.Interactive = False,
+    unattended: o.Unattended = False,
+    budget: o.Budget = None,
+    max_calls: o.MaxCalls = None,
+    dry_run: o.DryRun = False,
+    as_json: o.Json = False,
+) -> None:
+    """Put a question to the table and get a decision memo."""
+    request = o.request_from(locals()) | {"topic": o.text_or_stdin(topic)}
+    from roundtable.cli.session import start
+
+    start("discussion", request, dry_run=dry_run, as_json=as_json)
+
+
+@app.command()
+def strategies() -> None:
+    """List the strategies, yours included."""
+    from roundtable.api.library import strategies
+    from roundtable.cli.terminal import print_blocks
+    from roundtable.inputs.workspace import Workspace
+    from roundtable.pages.blocks import Grid
+
+    rows = [
+        [name, found.description, ", ".join(phase.name for phase in found.phases), found.policy]
+        for name, found in strategies(Workspace()).items()
+    ]
+    print_blocks([Grid(["Strategy", "What it does", "Phases", "Policy"], rows)])
+
+
+@app.command()
+def roles() -> None:
+    """List the roles, yours included."""
+    from roundtable.api.library import roles
+    from roundtable.cli.terminal import print_blocks
+    from roundtable.inputs.workspace import Workspace
+    from roundtable.pages.blocks import Grid
+
+    print_blocks(
+        [Grid(["Role", "Weighs"], [[role.name, ", ".join(role.concerns)] for role in roles(Workspace())])]
+    )

@@ -1,0 +1,131 @@
+"""Commands on stored runs."""
+
+import json
+import sys
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from roundtable.cli import options as o
+from roundtable.errors import InputError
+from roundtable.inputs.workspace import Workspace
+
+app = typer.Typer()
+
+
+@app.command("list")
+def list_runs(as_json: o.Json = False) -> None:
+    """List runs, newest first."""
+    from roundtable.api import stored
+    from roundtable.inputs.text import one_line
+
+    runs = stored.list_runs(Workspace())
+    if as_json:
+        print(json.dumps(runs, indent=2))
+    elif not runs:
+        print('No runs yet. Start one with: roundtable discuss "Your question"', file=sys.stderr)
+    else:
+        print(f"{'ID':10}{'STARTED':18}{'FORMAT':13}{'STATUS':14}TOPIC")
+        for run in runs:
+            started = datetime.fromisoformat(run["created"]).astimezone()
+            status = run["outcome"]["result"] if run["outcome"] else run["status"]
+            topic = one_line(run["topic"][:60]) + "…" * (len(run["topic"]) > 60)
+            print(f"{run['id']:10}{started:%Y-%m-%d %H:%M}  {run['format']:12} {status:13} {topic}")
+
+
+@app.command()
+def show(
+    run: o.Run,
+    kind: Annotated[
+        str | None,
+        typer.Option("--format", metavar="md|html|json", help="Default: md, or by the file's name."),
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write it to a file.")
+    ] = None,
+    as_json: o.Json = False,
+) -> None:
+    """Show a run's result and its whole record."""
+    from roundtable.api import catalog, rendering, stored
+    from roundtable.cli.terminal import print_page
+    from roundtable.inputs.files import write_atomic
+
+    history = stored.load(run, Workspace())
+    kind = "json" if as_json else kind
+    if output:
+        write_atomic(output, rendering.render(history, kind or rendering.kind_of_file(output)))
+    elif kind:
+        sys.stdout.write(rendering.render(history, kind))
+    else:
+        print_page(catalog.page_of(history))
+
+
+@app.command()
+def resume(
+    run: o.Run,
+    models: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--model",
+            "-m",
+            metavar="[SEAT=]MODEL",
+            help="Replace a seat's model; without SEAT=, those that failed.",
+        ),
+    ] = None,
+    facilitator: o.Facilitator = None,
+    budget: o.Budget = None,
+    max_calls: o.MaxCalls = None,
+    as_json: o.Json = False,
+) -> None:
+    """Go on after a stop or a crash, with a higher cap or another model."""
+    from roundtable.api import running
+    from roundtable.cli.session import finish, watch
+
+    workspace = Workspace()
+    claim = running.resume(run, workspace, running.Changes(models or (), facilitator, budget, max_calls))
+    finish(watch(claim, workspace), workspace, as_json=as_json)
+
+
+@app.command()
+def answer(
+    run: o.Run,
+    text: Annotated[str, typer.Argument(metavar="[TEXT]", help="The answer, or - for standard input.")] = "-",
+    seat: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The manual seat whose reply this is.")
+    ] = None,
+    as_json: o.Json = False,
+) -> None:
+    """Answer the waiting question, or paste a manual seat's reply."""
+    from roundtable.api import running, stored
+    from roundtable.cli.asking import show_question
+    from roundtable.cli.session import finish, watch
+
+    workspace = Workspace()
+    question = running.open_question(stored.load(run, workspace), seat)
+    if text == "-" and sys.stdin.isatty():
+        show_question(question)
+    history = watch(running.answer(run, o.text_or_stdin(text), workspace, seat), workspace)
+    if problem := running.refusal(history):
+        raise InputError(problem, "The run is still waiting.")
+    finish(history, workspace, as_json=as_json)
+
+
+@app.command()
+def say(
+    run: o.Run, text: Annotated[str, typer.Argument(metavar="TEXT", help="Or - for standard input.")]
+) -> None:
+    """Add a fact or a question to a live or waiting run."""
+    from roundtable.api import stored
+
+    history = stored.say(run, o.text_or_stdin(text), Workspace())
+    print(f"The next wave of run {history.run} will see it.", file=sys.stderr)
+
+
+@app.command()
+def delete(run: o.Run) -> None:
+    """Delete a run. Files that it wrote stay."""
+    from roundtable.api import stored
+
+    print(f"Deleted run {stored.delete(run, Workspace())}.", file=sys.stderr)

@@ -1,0 +1,198 @@
+"""A run as it happens, on standard error: a live view on a terminal, plain lines in a pipe."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import cycle
+
+from rich.console import Group, RenderableType
+from rich.live import Live
+from rich.padding import Padding
+from rich.panel import Panel
+from rich.progress_bar import ProgressBar
+from rich.rule import Rule
+from rich.spinner import Spinner
+from rich.table import Table
+from rich.text import Text
+
+from roundtable.cli.terminal import console, plain
+from roundtable.engine.events import Event
+from roundtable.engine.history import History
+from roundtable.engine.plan import FACILITATOR
+from roundtable.engine.readable import readable
+from roundtable.engine.summary import usage
+from roundtable.inputs.text import visible
+from roundtable.pages.blocks import counted
+from roundtable.reports.common import duration, money
+
+_COLOURS = ("cyan", "magenta", "green", "yellow", "blue", "bright_red")
+_NARROWEST_SEAT = 36
+_MOST_LINES_KEPT = 24
+
+
+def describe(event: Event) -> str | None:
+    """The events that get one line, the same in both views."""
+    data = event.data
+    match event.kind:
+        case "sent_back":
+            return f"{data['seat']} is asked again: {'; '.join(data['problems'])}"
+        case "missed":
+            return f"{data['seat']} ({data['model']}) missed its turn: {data['cause']}"
+        case "takeover":
+            return f"{data['model']} failed ({data['cause']}); {data['to']} takes over as {data['seat']}"
+        case "called" if data.get("fault") in ("busy", "transient"):
+            return f"{data['seat']}: {data['error']}"
+        case "said":
+            return f"The {data['by']} adds: {data['text']}"
+        case "published":
+            return f"Wrote {data['path']}"
+        case "warning":
+            return str(data["text"])
+        case "progress" if data["total"] is None:
+            return str(data["text"])
+    return None
+
+
+class PlainView:
+    def __init__(self) -> None:
+        self._last_progress = ("", -1)
+
+    def __call__(self, event: Event) -> None:
+        line, data = describe(event), event.data
+        if event.kind == "wave_opened":
+            line = f"== {data['title']}"
+        elif event.kind == "turn":
+            line = f"{data['seat']}: {' | '.join(readable(data['reply']).splitlines())}"
+        elif event.kind == "progress" and data["total"]:
+            progress = (data["text"], 4 * data["done"] // data["total"])
+            line = None if progress == self._last_progress else f"{progress[0]}: {25 * progress[1]}%"
+            self._last_progress = progress
+        if line:
+            print(visible(" ".join(line.split())), file=sys.stderr, flush=True)
+
+    @contextmanager
+    def showing(self) -> Iterator[None]:
+        yield
+
+    paused = showing
+
+
+class LiveView:
+    """Finished turns scroll up; the seats that are writing stay below, side by side."""
+
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self._out = console(stderr=True)
+        self._live = Live(console=self._out, transient=True, auto_refresh=False, redirect_stdout=False)
+        self._palette = cycle(_COLOURS)
+        self._colours = {FACILITATOR: "white"}
+        self._writing: dict[str, tuple[str, str]] = {}
+        self._title = "Starting"
+        self._download: Event | None = None
+        self._spinner = Spinner("dots", style="cyan")
+        self._used = usage(history)
+        self._counted_at = time.monotonic()
+        self._expected_end: float | None = None
+
+    def __call__(self, event: Event) -> None:
+        data = event.data
+        self._download = event if event.kind == "progress" and data["total"] else None
+        if event.seq:
+            self._history.extend([event])
+            self._used, self._counted_at = usage(self._history), time.monotonic()
+        if event.kind == "wave_opened" and data["title"] != self._title:
+            self._title = data["title"]
+            self._out.print(Rule(plain(self._title, "bold"), align="left", style="dim"))
+        elif event.kind == "wave_closed":
+            waves = max(1, self._used.waves)
+            left = self._history.plan.estimate.waves - waves
+            self._expected_end = self._used.seconds * (1 + left / waves) if left > 0 else None
+        elif event.kind in ("calling", "writing"):
+            self._writing[event.step] = (data["seat"], data.get("words", ""))
+        elif event.kind == "called":
+            self._writing.pop(event.step, None)
+        elif event.kind == "turn":
+            self._print_turn(event)
+        if line := describe(event):
+            self._out.print(plain(line, "red" if event.kind in ("missed", "takeover") else "dim"))
+
+    def refresh(self) -> None:
+        if self._live.is_started:
+            self._live.update(Group(*self._seats(), self._status()), refresh=True)
+
+    @contextmanager
+    def showing(self) -> Iterator[None]:
+        with self._live:
+            yield
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        self._live.update(Text())
+        self._live.stop()
+        try:
+            yield
+        finally:
+            self._live.start()
+
+    def _colour(self, seat: str) -> str:
+        if seat not in self._colours:
+            self._colours[seat] = next(self._palette)
+        return self._colours[seat]
+
+    def _print_turn(self, event: Event) -> None:
+        data = event.data
+        lines = readable(data["reply"]).splitlines()
+        if len(lines) > _MOST_LINES_KEPT:
+            lines = [*lines[:_MOST_LINES_KEPT], f"… and {len(lines) - _MOST_LINES_KEPT} more lines"]
+        body = plain("\n".join(lines))
+        body.highlight_regex(r"(?m)^[^:\n]{1,60}:(?= )", "dim")
+        for stance, style in (("support", "green"), ("block", "red"), ("stand_aside", "yellow")):
+            body.highlight_regex(rf"(?m)(?<=· ){stance}\b", f"bold {style}")
+        name = plain(f"● {data['seat']}", f"bold {self._colour(data['seat'])}")
+        self._out.print(
+            Text("  ").join([name, plain(data["model"], "dim")]), Padding(body, (0, 0, 1, 2), expand=False)
+        )
+
+    def _seats(self) -> list[RenderableType]:
+        writing = list(self._writing.values())
+        if not writing:
+            return []
+        columns = max(1, min(len(writing), self._out.width // _NARROWEST_SEAT))
+        rows = [writing[start : start + columns] for start in range(0, len(writing), columns)]
+        height = max(1, min(8, (self._out.height - 4) // len(rows) - 2))
+        width = self._out.width // columns
+        grid = Table.grid()
+        for row in rows:
+            grid.add_row(*(self._seat(seat, words, width, height) for seat, words in row))
+        return [grid]
+
+    def _seat(self, seat: str, words: str, width: int, height: int) -> Panel:
+        text = plain(words[-2000:]) if words else Text("reading…", "dim italic")
+        tail = Text("\n").join(text.wrap(self._out, max(1, width - 4))[-height:])
+        return Panel(
+            tail,
+            title=plain(seat, "bold"),
+            title_align="left",
+            border_style=self._colour(seat),
+            width=width,
+            height=height + 2,
+        )
+
+    def _status(self) -> RenderableType:
+        if self._download:
+            data = self._download.data
+            bar = Table.grid(padding=(0, 1))
+            bar.add_row(
+                plain(data["text"]),
+                ProgressBar(data["total"], data["done"], width=30),
+                f"{data['done'] / data['total']:.0%}",
+            )
+            return bar
+        used = self._used
+        seconds = used.seconds + time.monotonic() - self._counted_at
+        facts = [duration(seconds), counted(used.calls, "call"), money(used.cost_usd)]
+        if self._expected_end and self._expected_end > seconds + 1:
+            facts.append(f"about {duration(self._expected_end - seconds)} left")
+        self._spinner.update(text=plain(f"{self._title}  ") + plain(" · ".join(facts), "dim"))
+        return self._spinner
