@@ -1,0 +1,160 @@
+"""Requests from a tool call or a web page. A model may have written them, so they get less than flags do."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from roundtable.api.catalog import format_named
+from roundtable.api.preparing import prepare
+from roundtable.api.running import Changes
+from roundtable.engine.history import History
+from roundtable.engine.plan import Caps, Plan
+from roundtable.errors import InputError
+from roundtable.inputs.config import configured_models, split_binding
+from roundtable.inputs.documents import Document
+from roundtable.inputs.names import normal_name
+from roundtable.inputs.text import one_line
+from roundtable.inputs.workspace import Workspace
+
+MANUAL = "manual"
+
+# Every option that holds text is in one of these. Any other is refused, so a new one starts out closed.
+MODEL_OPTIONS = ("models", "facilitator", "author", "reviewers")
+PATH_OPTIONS = ("context", "files", "documents", "source", "folder", "out", "decisions")
+LIBRARY_OPTIONS = {  # a name in that folder of the project, or a path
+    "strategy": "strategies",
+    "participants": "roles",
+    "pro": "roles",
+    "con": "roles",
+    "personas": "personas",
+}
+WORD_OPTIONS = (
+    *("topic", "idea", "options", "attachments", "focus", "constraints", "outcome", "name", "since"),
+    *("action", "agenda", "order", "participation", "policy", "fail_on"),
+)
+
+
+def offered_models(workspace: Workspace, extra: Sequence[str] = ()) -> list[str]:
+    """The models that the user chose, in the config or by flags, and `manual`."""
+    chosen = [*configured_models(workspace.config), *(split_binding(text)[1] for text in extra)]
+    return list(dict.fromkeys([*chosen, MANUAL]))
+
+
+def prepare_guarded(
+    format_name: str, options: Mapping[str, object], workspace: Workspace, offered: Sequence[str]
+) -> Plan:
+    """As `prepare`, but with no model named or configured it seats the offered ones, never `local`."""
+    given = {name: value for name, value in options.items() if value is not None}
+    try:
+        request = format_named(format_name).request.model_validate(given)
+    except ValidationError:
+        return prepare(format_name, given, workspace)  # it words the refusal
+    for name, value in request:
+        for text in _texts(value):
+            _check_option(name, text, workspace, offered, given=name in given)
+    caps = allowed_caps(Caps(budget=request.budget, max_calls=request.max_calls), workspace)
+    given |= caps.model_dump()
+    if not workspace.config.models and not any(given.get(name) for name in ("models", "author", "reviewers")):
+        given["models"] = [spec for spec in offered if spec != MANUAL]
+        if not given["models"]:
+            raise _nothing_configured(workspace)
+    plan = prepare(format_name, given, workspace)
+    for seat in plan.everyone:  # a format may take a model from elsewhere, such as a file in its folder
+        _check_model(seat.model, workspace, offered)
+    return plan
+
+
+def guarded_changes(
+    history: History, changes: Changes, workspace: Workspace, offered: Sequence[str]
+) -> Changes:
+    """A run keeps the models and caps that it has. New ones must be on offer, and within the config's."""
+    seated = [seat.model for seat in history.plan.everyone]
+    for text in changes.models:
+        _check_model(split_binding(text)[1], workspace, [*offered, *seated])
+    if changes.facilitator:
+        _check_model(changes.facilitator, workspace, [*offered, *seated])
+    allowed_caps(Caps(budget=changes.budget, max_calls=changes.max_calls), workspace)
+    return changes
+
+
+def allowed_caps(wanted: Caps, workspace: Workspace) -> Caps:
+    """The caps wanted, with the configured ones where none is. A higher one is refused."""
+    caps = wanted.model_dump()
+    for name, value in caps.items():
+        set_to = [getattr(config, name) for config in (workspace.user_config, workspace.config)]
+        ceiling = min((cap for cap in set_to if cap is not None), default=None)
+        if value is None:
+            caps[name] = ceiling
+        elif ceiling is not None and not value <= ceiling:
+            raise InputError(
+                f"The config caps {name} at {ceiling:g}, and it cannot be raised from here.",
+                f"The user can change the config, or pass --{name.replace('_', '-')} in a terminal.",
+            )
+    return Caps.model_validate(caps)
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str | Path):
+        yield str(value)
+    elif isinstance(value, Document):
+        yield value.name
+    elif isinstance(value, list | tuple):
+        for part in value:
+            yield from _texts(part)
+    elif not isinstance(value, int | float | None):
+        yield repr(value)
+
+
+def _check_option(name: str, text: str, workspace: Workspace, offered: Sequence[str], *, given: bool) -> None:
+    if name in MODEL_OPTIONS:
+        _check_model(text.strip() if name == "facilitator" else split_binding(text)[1], workspace, offered)
+    elif name in PATH_OPTIONS:
+        _check_path(text, workspace)
+    elif name in LIBRARY_OPTIONS:
+        _check_path(text, workspace)
+        for path in (workspace.project / LIBRARY_OPTIONS[name]).glob("*"):
+            if normal_name(path.stem).replace("-", "") == normal_name(text).replace("-", ""):
+                _check_path(os.path.relpath(path, workspace.project), workspace)
+    elif name == "since" and (text.strip().startswith("-") or not text.isprintable()):
+        raise InputError(f"'{one_line(text[:80])}' is not a git revision.", "Name a branch, tag or commit.")
+    elif given and name not in WORD_OPTIONS:
+        raise InputError(f"The option {name} cannot be set from here.", "Use the command line.")
+
+
+def _check_model(spec: str, workspace: Workspace, offered: Sequence[str]) -> None:
+    if spec in offered:
+        return
+    if all(model == MANUAL for model in offered):
+        raise _nothing_configured(workspace)
+    # The spec is not repeated: it may hold a key.
+    raise InputError(
+        "That model is not one that the user chose.", f"Choose from: {', '.join(dict.fromkeys(offered))}."
+    )
+
+
+def _nothing_configured(workspace: Workspace) -> InputError:
+    return InputError(
+        "No model is configured, and none is downloaded unasked.",
+        f"Run `roundtable init` in a terminal, or put `models: [local]` in "
+        f"{workspace.user_folder / 'config.yaml'}. `manual` seats need no set-up.",
+    )
+
+
+def _check_path(typed: str, workspace: Workspace) -> None:
+    project = workspace.project.resolve()
+    shown = one_line(typed[:200])
+    if "\0" in typed:
+        raise InputError(f"{shown} is not a valid path.", "Check the path.")
+    # Readers differ in whether they strip spaces and expand ~, so every reading must be safe.
+    for spelling in {typed, typed.strip(), os.path.expanduser(typed.strip())}:  # noqa: PTH111 (never raises)
+        path = Path(os.path.realpath(project / spelling))
+        if not path.is_relative_to(project):
+            raise InputError(
+                f"{shown} is outside the project folder.", "Name a path inside it, or give the text inline."
+            )
+        in_git = ".git" in (part.lower() for part in path.relative_to(project).parts)
+        store = workspace.home.resolve()
+        if in_git or (path.is_relative_to(store) and not project.is_relative_to(store)):
+            raise InputError(f"{shown} is private to git or to Roundtable.", "Name another path.")
