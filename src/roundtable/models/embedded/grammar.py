@@ -19,7 +19,8 @@ comma ::= "," " "?
 """
 
 # A stop ends a sentence unless it sits in one of the shapes of `dotted` or `abbreviation`. Those are
-# narrow on purpose: a model that wants one sentence too many takes any way out that is left open.
+# narrow on purpose: a model that wants one sentence too many takes any way out that is left open,
+# such as "done.next", so only earlier sentences may hold any dotted name.
 # A string may close without a stop, but not after a space or a comma, where the model most likely
 # meant to open a quotation.
 _STRING_RULES = r"""
@@ -28,14 +29,19 @@ letter ::= [0-9A-Za-z\u00c0-\u1fff\u3040-\ud7a3\uf900-\ufdff\uff10-\uff19\uff21-
 opener ::= [~$@_/(`\u00a1-\u00bf\u201c\u20ac\u300a\u300c\uff08]
 closer ::= [)'`\u2019\u201d\u300d\uff09] | "\\\""
 plain ::= [^"\\\x00-\x20\x7f.!?,:;\u3002\uff01\uff1f] | "\\" ["\\]
-dotted ::= [0-9] ("." [0-9]+)+ | "." [a-z_] | [A-Z] [A-Za-z]* ("." [A-Z] [A-Za-z]*)+ | "!="
+product ::= ([nN] "ode" | "Next" | "Nuxt" | "Vue" | "React" | "Express" | "D3") ".js" | "ASP.NET"
+code ::= "`" [A-Za-z0-9_/-]+ ("." [A-Za-z0-9_]+)+
+dotted ::= [0-9] ("." [0-9]+)+ | product | code | "!="
 abbreviation ::= ([eE] ".g" | [iI] ".e" | " vs" | " etc" | " cf" | "Dr" | "Mr" "s"? | "Ms" | "U.S") "."
 piece ::= plain | dotted | abbreviation | ": 1." | " ." letter
 start ::= opener{0,2} (letter | dotted | abbreviation) | [1-9] ". " letter
-sentence ::= start (([,:;] | "::")? " "? piece)*
+pause ::= ([,:;] | "::")? " "?
+sentence ::= start (pause (piece | "." [A-Za-z_]))*
+last-sentence ::= start (pause piece)*
 stop ::= [.!?] closer?
 wide-stop ::= [\u3002\uff01\uff1f] closer?
-phrase ::= start piece* ([,:]? " " piece+){0,4} (" " piece+)* (stop | wide-stop)?
+last-stop ::= [.!?\u3002\uff01\uff1f]
+phrase ::= start piece* ([,:]? " " piece+){0,4} (" " piece+)* last-stop?
 """
 
 
@@ -130,7 +136,7 @@ class _Rules:
             return "phrase"
         if count := schema.get(SENTENCES):
             gap = r'(" " | "\\n" "\\n"?)' if count >= _PARAGRAPHS_FROM else '" "'
-            text = self._rule("sentence (stop | wide-stop)?")
+            text = self._rule("last-sentence last-stop?")
             for _ in range(count - 1):
                 text = self._rule(f"sentence (stop ({gap} {text})? | wide-stop ({gap}? {text})?)?")
             return text
