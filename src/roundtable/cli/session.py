@@ -102,7 +102,8 @@ def _introduce(history: History, workspace: Workspace) -> None:
         seats = [
             name for name, info in infos.items() if info.label == label and plan.estimate.turns_of(name)[1]
         ]
-        tell(f"{label}: {', '.join(seats)}", "dim")
+        if seats:
+            tell(f"{label}: {', '.join(seats)}", "dim")
     manual = any(info.manual for info in infos.values())
     for note in [*plan.notes, *(_pastes(preparing.forecast(plan, workspace)) if manual else [])]:
         tell(note, "dim")

@@ -1,7 +1,7 @@
 """Reply types, and the JSON schema that each call builds from one."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Annotated, Any
 
@@ -41,6 +41,16 @@ class Shape:
     sizes: Mapping[str, tuple[int, int]] = field(default_factory=dict)
     # Fields not asked for; they need defaults. So does a field left with no choices.
     omit: Collection[str] = ()
+    # Lists of choices in which a constrained model cannot repeat itself. Others can: check the reply.
+    unique: Collection[str] = ()
+    # Fields whose choices guide the model, while another value is still read, for a gate to judge.
+    lenient: Collection[str] = ()
+
+    def for_reading(self) -> "Shape":
+        strict = {
+            name: values for name, values in self.choices.items() if name not in self.lenient or not values
+        }
+        return replace(self, choices=strict)
 
 
 def build_schema(reply: type[Reply], shape: Shape, *, small: bool) -> Schema:
@@ -62,6 +72,8 @@ def build_schema(reply: type[Reply], shape: Shape, *, small: bool) -> Schema:
             result |= {"properties": fields, "required": list(fields), "additionalProperties": False}
         elif node["type"] == "array":
             result["items"] = narrow(node["items"], name)
+            if small and name in shape.unique:
+                result["uniqueItems"] = True
             if name in shape.sizes:
                 result["minItems"], result["maxItems"] = shape.sizes[name]
         elif name in shape.choices:

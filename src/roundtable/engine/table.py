@@ -3,7 +3,7 @@
 import asyncio
 import os
 import random
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from contextvars import ContextVar
 from dataclasses import replace
 from itertools import count
@@ -28,6 +28,9 @@ from roundtable.inputs.files import create_exclusive, write_atomic
 
 T = TypeVar("T")
 
+# How many must reply; or a rule that gets the keys that did, and says what is lacking, if anything.
+Quorum = int | Callable[[Collection[str]], str | None]
+
 # How many waves in a row lie behind the code that is now running.
 _depth: ContextVar[int] = ContextVar("depth", default=0)
 
@@ -49,11 +52,11 @@ class Table:
         return self.history.plan
 
     async def wave(
-        self, step: str, title: str, asks: Sequence[Ask[R]], quorum: int = 0
+        self, step: str, title: str, asks: Sequence[Ask[R]], quorum: Quorum = 0
     ) -> dict[str, Turn[R]]:
         """Ask all at once. The result lacks the seats that failed.
 
-        With fewer than `quorum` replies the run fails and the wave stays open, so resuming asks again.
+        Without its `quorum` the run fails and the wave stays open, so resuming asks again.
         """
         _depth.set(_depth.get() + 1)
         if not self.history.wave(step):
@@ -167,7 +170,7 @@ class Table:
         """Tokens of the format's own material that fit in one prompt to this seat."""
         return self._fitter.room(self._pool.get(seat.model).info)
 
-    async def _hold_wave(self, step: str, title: str, asks: Sequence[Ask[R]], quorum: int) -> None:
+    async def _hold_wave(self, step: str, title: str, asks: Sequence[Ask[R]], quorum: Quorum) -> None:
         journal = self._journal
         seats = {ask.name: ask.seat.name for ask in asks}
         opened = journal.write_once(
@@ -180,11 +183,15 @@ class Table:
             for key in seats
             if key not in replied and (miss := self.history.find("missed", f"{step}/{key}"))
         }
-        if len(replied) < quorum:
+        if callable(quorum):
+            lack = quorum(replied)
+        else:
+            lack = f"{len(replied)} of {len(seats)} replied, and it takes {quorum}" * (len(replied) < quorum)
+        if lack:
             first = next(iter(misses.values()), None)
             why = f" {first['seat']} ({first['model']}): {first['cause'].rstrip('.')}." if first else ""
             raise RoundtableError(
-                f"{title}: {len(replied)} of {len(seats)} replied, and it takes {quorum}.{why}",
+                f"{title}: {lack.rstrip('.')}.{why}",
                 (first and first["remedy"]) or "Resume to ask again; -m SEAT=MODEL replaces a model.",
             )
         journal.write("wave_closed", step, replied=replied, absent={k: m["cause"] for k, m in misses.items()})

@@ -12,12 +12,12 @@ from roundtable.engine.journal import Journal
 from roundtable.engine.parsing import UnusableReplyError, parse_reply
 from roundtable.engine.person import Liaison
 from roundtable.engine.questions import Question
-from roundtable.engine.replies import Schema
+from roundtable.engine.replies import build_schema
 from roundtable.engine.store import Entry
 from roundtable.errors import InputError
 from roundtable.inputs.files import write_atomic
 from roundtable.inputs.names import slug
-from roundtable.models.base import Completion, Model, ModelError, ModelInfo, Request
+from roundtable.models.base import Completion, Model, ModelError, ModelInfo
 from roundtable.models.prompted import prompt_with_schema
 
 SKIP = "skip"
@@ -69,12 +69,11 @@ class TurnTaker:
                 await self._from_paste(step, ask, model.info, said)
                 return
             while not self._journal.history.find("turn", step):
-                bought, request = await self._buy(step, ask, model, said)
-                self._judge(step, ask, model.info, bought, request.schema)
+                self._judge(step, ask, model.info, await self._buy(step, ask, model, said))
         except ModelError as error:
             raise _MissError(error.cause, error.remedy) from error
 
-    async def _buy(self, step: str, ask: Ask[R], model: Model, said: Sequence[str]) -> tuple[Bought, Request]:
+    async def _buy(self, step: str, ask: Ask[R], model: Model, said: Sequence[str]) -> Bought:
         earlier = [event.data["problems"] for event in self._sent_back(step)]
         problems, cut_offs = earlier[-1] if earlier else [], earlier.count([_CUT_OFF])
         # A resumed run must not sample the very reply that failed before.
@@ -85,7 +84,7 @@ class TurnTaker:
                 bought = await self._caller.call(step, ask.seat.name, model, request)
                 window = bought.completion.trimmed_to
                 if window is None:
-                    return bought, request
+                    return bought
                 self._journal.write_all([bought.entry])
                 miss = _MissError(f"the server read only {window} tokens of the prompt", _TOO_LONG_REMEDY)
             except ModelError as error:
@@ -99,11 +98,11 @@ class TurnTaker:
             request = smaller
         raise miss
 
-    def _judge(self, step: str, ask: Ask[R], info: ModelInfo, bought: Bought, schema: Schema) -> None:
+    def _judge(self, step: str, ask: Ask[R], info: ModelInfo, bought: Bought) -> None:
         last_try = len(self._sent_back(step)) + 1 >= TRIES
         data: dict[str, Any] = {"seat": ask.seat.name, "model": info.label}
         try:
-            reply = _read(_whole_text(bought.completion), schema, ask)
+            reply = _read(_whole_text(bought.completion), ask)
         except UnusableReplyError as error:
             if error.final or last_try:
                 cause = _CUT_OFF.partition(";")[0] if error.problems == [_CUT_OFF] else str(error)
@@ -129,7 +128,7 @@ class TurnTaker:
 
         def parse(text: str) -> R | None:
             try:
-                return None if text.strip().lower() == SKIP else _read(text, request.schema, ask)
+                return None if text.strip().lower() == SKIP else _read(text, ask)
             except UnusableReplyError as error:
                 remedy = "Have the chat mend that, and paste its whole new reply."
                 raise InputError(f"That reply cannot be used: {error}.", remedy) from error
@@ -179,8 +178,8 @@ def _whole_text(completion: Completion) -> str:
     return completion.text
 
 
-def _read(text: str, schema: Schema, ask: Ask[R]) -> R:
-    reply = parse_reply(text, schema, ask.reply)
+def _read(text: str, ask: Ask[R]) -> R:
+    reply = parse_reply(text, build_schema(ask.reply, ask.shape.for_reading(), small=False), ask.reply)
     if problems := ask.check(reply):
         raise UnusableReplyError(*problems)
     return reply
