@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
+from typing import Any
 
 from roundtable.api.running import Claim
+from roundtable.engine.events import Event
 from roundtable.engine.history import History
 from roundtable.engine.pool import ModelPool
 from roundtable.inputs.workspace import Workspace
@@ -16,13 +18,18 @@ class Background:
         self._workspace = workspace
         self._pool: ModelPool | None = None
         self._tasks: dict[asyncio.Task[History], Claim] = {}
+        self._progress: dict[str, dict[str, Any]] = {}
 
     def launch(self, claim: Claim) -> str:
         self._pool = self._pool or ModelPool(self._workspace.config)
-        task = asyncio.create_task(claim.proceed(pool=self._pool))
+        task = asyncio.create_task(claim.proceed(self._note_progress, pool=self._pool))
         self._tasks[task] = claim
         task.add_done_callback(self._forget)
         return claim.run
+
+    def progress(self, run: str) -> dict[str, Any] | None:
+        """`text`, `done` and `total` while the run's model is being fetched or loaded."""
+        return self._progress.get(run)
 
     async def wait(self, run: str, seconds: float) -> None:
         """Until this run stops here, or the time is up. Giving up never stops the run."""
@@ -37,8 +44,15 @@ class Background:
         if self._pool:
             await self._pool.close()
 
+    def _note_progress(self, event: Event) -> None:
+        if event.kind == "progress":
+            self._progress[event.run] = event.data
+        else:
+            self._progress.pop(event.run, None)
+
     def _forget(self, task: asyncio.Task[History]) -> None:
         claim = self._tasks.pop(task)
         claim.release()
+        self._progress.pop(claim.run, None)
         if not task.cancelled() and (error := task.exception()):
             logging.getLogger(__name__).error("Run %s stopped: %s", claim.run, error)

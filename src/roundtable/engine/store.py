@@ -128,12 +128,18 @@ class Store:
 
     def newest(self, limit: int = -1, offset: int = 0, search: str = "") -> list[tuple[str, str | None]]:
         """IDs, each with the summary cached when it stopped, if it has."""
+        words = search.casefold().split()
+
+        def matches(*texts: str | None) -> bool:
+            text = " ".join(filter(None, texts)).casefold()
+            return all(word in text for word in words)
+
+        self._db.create_function("matches", 3, matches)
         return self._read(
             """SELECT id, summary FROM runs
-               WHERE ?1 = '' OR instr(lower(id || ' ' || topic || ' ' ||
-                   coalesce(json_extract(summary, '$.outcome.decision'), '')), lower(?1))
-               ORDER BY created DESC LIMIT ?2 OFFSET ?3""",
-            search,
+               WHERE NOT ? OR matches(id, topic, json_extract(summary, '$.outcome.decision'))
+               ORDER BY created DESC LIMIT ? OFFSET ?""",
+            bool(words),
             limit,
             offset,
         )
