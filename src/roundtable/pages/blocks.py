@@ -64,7 +64,7 @@ class Grid:
 
 
 Tone = Literal["for", "against", "between", "none"]
-SYMBOLS: dict[Tone, str] = {"for": "✓", "against": "✗", "between": "~", "none": "·"}
+SYMBOLS: dict[Tone, str] = {"for": "✓", "against": "✗", "between": "◐", "none": "·"}
 
 
 @dataclass(frozen=True)

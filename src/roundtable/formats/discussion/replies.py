@@ -11,7 +11,7 @@ NO_CHOICE = "none of these"
 
 
 class Remark(Reply):
-    argument: Passage = Field(default="", description="what you say to the table, specific to this topic")
+    argument: Passage = Field(default="", description="your answer, and why")
     evidence: list[Sentence] = Field(
         default=[], description="exact quotations from the documents, if any help"
     )
@@ -19,10 +19,8 @@ class Remark(Reply):
 
 
 class Verdict(Reply):
-    reason: Sentence = Field(description="your main reason for or against it")
-    stance: Stance = Field(
-        description="support (do it), stand_aside (not your choice) or block (it does harm)"
-    )
+    reason: Sentence = Field(description="for or against it")
+    stance: Stance = Field(description="support, stand_aside or block")
     lifted_by: list[Sentence] = Field(
         default=[], description="if you block: the smallest change that lifts it"
     )
@@ -30,9 +28,9 @@ class Verdict(Reply):
 
 class Ballot(Remark):
     stances: dict[str, Verdict] = Field(description="for each candidate")
-    first_choice: str = Field(default=NO_CHOICE, description="the one candidate you would pick")
+    first_choice: str = Field(default=NO_CHOICE, description="the one you pick")
     moved_by: list[Sentence] = Field(default=[], description="only if your vote has changed: what moved you")
-    confidence: Confidence = Field(description="how sure you are, from 0 to 1")
+    confidence: Confidence = Field(description="from 0 to 1")
 
     def stance(self, candidate: str) -> Stance | None:
         return self.stances[candidate].stance if candidate in self.stances else None

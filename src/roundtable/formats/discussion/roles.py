@@ -23,10 +23,10 @@ class Role(Section):
     questions: list[str] = []
 
     def seat(self, model: str) -> Seat:
-        lines = [f"Your role: {self.title}.", self.description, f"You weigh {', '.join(self.concerns)}."]
-        if self.questions:
-            lines.append(f"You ask yourself: {' '.join(self.questions)}")
-        return Seat(name=self.name, model=model, title=self.title, profile=" ".join(filter(None, lines)))
+        gist = f"Your role: {self.title}. You weigh {', '.join(self.concerns)}."
+        questions = f"You ask yourself: {' '.join(self.questions)}" if self.questions else ""
+        profile = "\n".join(filter(None, [gist, self.description, questions]))
+        return Seat(name=self.name, model=model, title=self.title, profile=profile)
 
 
 def role_files(workspace: Workspace) -> dict[str, Path]:
