@@ -72,6 +72,13 @@ def test_placeholders_stumps_and_extra_sentences_are_not(text):
     assert not admits({"type": "string", "x-sentences": 2}, text)
 
 
+def test_the_first_sentence_can_be_held_to_a_length():
+    reason = {"type": "string", "x-sentences": 2, "minLength": 12}
+    assert admits(reason, "It keeps the books straight. Good.")
+    assert not admits(reason, "Support")
+    assert not admits(reason, "Yes. It keeps the books straight.")
+
+
 def test_a_phrase_is_one_clause():
     phrase = {"type": "string", "x-phrase": True}
     assert admits(phrase, "Move to Node.js 20")

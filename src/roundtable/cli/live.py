@@ -160,8 +160,9 @@ class LiveView:
             return []
         columns = max(1, min(len(writing), self._out.width // _NARROWEST_SEAT))
         rows = [writing[start : start + columns] for start in range(0, len(writing), columns)]
-        height = max(1, min(8, (self._out.height - 4) // len(rows) - 2))
         width = self._out.width // columns
+        needed = max(sum(len(line) // width + 1 for line in words.split("\n")) + 1 for _, words in writing)
+        height = max(1, min(needed, 8, (self._out.height - 4) // len(rows) - 2))
         grid = Table.grid()
         for row in rows:
             grid.add_row(*(self._seat(seat, words, width, height) for seat, words in row))

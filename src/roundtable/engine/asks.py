@@ -31,6 +31,7 @@ class Ask(Generic[R]):
     understudies: Sequence[str] = ()  # models that take over, in order, if the seat's own fails
     with_context: bool = True
     temperature: float | None = None
+    fresh: bool = False  # keeps a tiny model from copying earlier turns; never with free-text quotations
 
     @property
     def name(self) -> str:

@@ -82,7 +82,7 @@ class Fitter:
         # Sizes are estimates and some windows are guesses, so the server has the last word.
         max_tokens = min(reply, left) if left >= _LEAST_REPLY else reply
         seed = zlib.crc32(f"{self._plan.seed}/{salt}".encode()) >> 1
-        return Request(*parts, schema, max_tokens, seed, ask.temperature)
+        return Request(*parts, schema, max_tokens, seed, ask.temperature, ask.fresh)
 
     def make_room(self, info: ModelInfo, ask: Ask[Any], refused: Request, window: int | None) -> None:
         """The server found this request too long, so the next ones will be smaller if they can be."""

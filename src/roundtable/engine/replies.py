@@ -28,6 +28,7 @@ Confidence = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 
 _KEPT_KEYWORDS = ("type", "enum", "minimum", "maximum", "minItems", "maxItems", "description")
 _TOKENS_PER_SENTENCE = 70
+_SHORTEST_SENTENCE = 22  # characters; else a small model gives "Support" as its reason
 _USUAL_ITEMS = 4
 
 
@@ -62,6 +63,8 @@ def build_schema(reply: type[Reply], shape: Shape, *, small: bool) -> Schema:
             node = {**target, "description": None, **node}
         keywords = (*_KEPT_KEYWORDS, SENTENCES, PHRASE) if small else _KEPT_KEYWORDS
         result = {key: node[key] for key in keywords if node.get(key) is not None}
+        if SENTENCES in result:
+            result["minLength"] = _SHORTEST_SENTENCE
         if "const" in node:
             result["enum"] = [node["const"]]
         if node["type"] == "object":
@@ -77,7 +80,9 @@ def build_schema(reply: type[Reply], shape: Shape, *, small: bool) -> Schema:
             if name in shape.sizes:
                 result["minItems"], result["maxItems"] = shape.sizes[name]
         elif name in shape.choices:
-            result = {key: value for key, value in result.items() if key not in (SENTENCES, PHRASE)}
+            result = {
+                key: value for key, value in result.items() if key not in (SENTENCES, PHRASE, "minLength")
+            }
             result["enum"] = list(dict.fromkeys(shape.choices[name]))
         return result
 

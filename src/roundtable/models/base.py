@@ -27,6 +27,7 @@ class Request:
     max_tokens: int
     seed: int = 0
     temperature: float | None = None
+    fresh: bool = False  # the reply should copy nothing from the prompt; a hint, for models that tend to
 
     @property
     def prompt(self) -> str:

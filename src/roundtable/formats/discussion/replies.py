@@ -19,7 +19,7 @@ class Remark(Reply):
 
 
 class Verdict(Reply):
-    reason: Sentence = Field(description="for or against it")
+    reason: Sentence = Field(description="what speaks for or against it")
     stance: Stance = Field(description="support, stand_aside or block")
     lifted_by: list[Sentence] = Field(
         default=[], description="if you block: the smallest change that lifts it"
@@ -66,7 +66,7 @@ class RolePick(Reply):
 class Analysis(Reply):
     why: Passage = Field(description="the arguments that weigh most")
     recommendation: str = Field(default="", description="the candidate you recommend")
-    risks: list[Sentence] = Field(description="what could go wrong")
-    unknown: Sentence = Field(description="the unknown fact most likely to overturn the decision")
-    cheapest_test: Sentence = Field(description="the cheapest way to find that fact out")
+    risks: list[Sentence] = Field(description="a way in which this could go wrong")
+    unknown: Sentence = Field(description="a question whose answer could overturn this")
+    cheapest_test: Sentence = Field(description="how to get that answer cheaply")
     next_steps: list[Sentence] = Field(description="what to do first")

@@ -36,8 +36,8 @@ abbreviation ::= ([eE] ".g" | [iI] ".e" | " vs" | " etc" | " cf" | "Dr" | "Mr" "
 piece ::= plain | dotted | abbreviation | ": 1." | " ." letter
 start ::= opener{0,2} (letter | dotted | abbreviation) | [1-9] ". " letter
 pause ::= ([,:;] | "::")? " "?
-sentence ::= start (pause (piece | "." [A-Za-z_]))*
-last-sentence ::= start (pause piece)*
+rest ::= (pause (piece | "." [A-Za-z_]))*
+last-rest ::= (pause piece)*
 stop ::= [.!?] closer?
 wide-stop ::= [\u3002\uff01\uff1f] closer?
 last-stop ::= [.!?\u3002\uff01\uff1f]
@@ -136,8 +136,9 @@ class _Rules:
             return "phrase"
         if count := schema.get(SENTENCES):
             gap = r'(" " | "\\n" "\\n"?)' if count >= _PARAGRAPHS_FROM else '" "'
-            text = self._rule("last-sentence last-stop?")
+            text = self._rule("last-rest last-stop?")
             for _ in range(count - 1):
-                text = self._rule(f"sentence (stop ({gap} {text})? | wide-stop ({gap}? {text})?)?")
-            return text
+                text = self._rule(f"rest (stop ({gap} start {text})? | wide-stop ({gap}? start {text})?)?")
+            lead = schema.get("minLength", 1) - 1
+            return f"start (pause piece){{{lead}}} {text}" if lead > 0 else f"start {text}"
         return _repeat("char", schema.get("minLength", 0), schema.get("maxLength"))

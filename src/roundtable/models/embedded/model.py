@@ -34,6 +34,7 @@ _AGAINST_LOOPS = {
     "dry_penalty_last_n": 160,
     "dry_sequence_breakers": ['"'],
 }
+_AGAINST_COPYING = {"dry_penalty_last_n": 2048}
 
 
 def open_embedded(spec: str, settings: ModelSettings) -> Model:
@@ -111,11 +112,12 @@ class EmbeddedModel:
         )
 
     def _sampling(self, request: Request) -> dict[str, Any]:
+        against_loops = _AGAINST_LOOPS | (_AGAINST_COPYING if request.fresh else {})
         return {
             "grammar": compile_grammar(request.schema),
             "seed": request.seed % 0xFFFFFFFF,  # that one value would ask for a random seed
             "temperature": _TEMPERATURE if request.temperature is None else request.temperature,
-            **(_AGAINST_LOOPS if self._shape.parameters < _LOOPS_BELOW else {}),
+            **(against_loops if self._shape.parameters < _LOOPS_BELOW else {}),
         }
 
     def _too_long(self, prompt_tokens: int) -> ModelError:

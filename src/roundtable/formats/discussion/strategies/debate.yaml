@@ -8,9 +8,9 @@ defaults:
       prompt_suffix: Open the debate with the strongest honest case for your side.
     - name: rebuttal
       participants: all
-      prompt_suffix: Rebut. Name one claim that the other side made and show why it is wrong or matters little.
+      prompt_suffix: Rebut. Say what is wrong with the argument of the other side.
     - name: closing
       participants: all
-      prompt_suffix: Close. Admit the other side's best point, then say what should decide the matter.
+      prompt_suffix: Close. Admit one point of the other side, then say why your side still wins.
   consensus: {policy: weighted_majority, threshold: 0.6, max_attempts: 1}
 validation: {requires_sequential_phases: true, min_participants: 2}
