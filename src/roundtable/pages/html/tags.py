@@ -1,0 +1,33 @@
+"""The one place where text becomes HTML."""
+
+from collections.abc import Iterable
+from typing import TypeAlias
+
+from markupsafe import Markup, escape
+
+from roundtable.inputs.text import visible
+
+Content: TypeAlias = str | Iterable["Content"]
+
+
+def as_html(content: Content) -> Markup:
+    """Only `Markup` passes as it is. Any other string is text."""
+    if isinstance(content, Markup):
+        return content
+    if isinstance(content, str):
+        return escape(visible(content))
+    return Markup().join(map(as_html, content))
+
+
+def tag(name: str, /, *content: Content, css: str = "", **attributes: str | float | None) -> Markup:
+    """`css` is the class. In an attribute's name `_` stands for `-`, and None leaves the attribute out."""
+    written = Markup().join(
+        Markup(' {}="{}"').format(key.replace("_", "-"), as_html(_shown(value)))
+        for key, value in {"class": css.strip() or None, **attributes}.items()
+        if value is not None
+    )
+    return Markup("<{0}{1}>{2}</{0}>").format(name, written, as_html(content))
+
+
+def _shown(value: str | float) -> str:
+    return value if isinstance(value, str) else f"{round(value, 2):g}"

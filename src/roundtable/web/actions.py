@@ -1,0 +1,75 @@
+"""What the person does to a run."""
+
+from typing import Literal
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+
+from roundtable.api import running, stored
+from roundtable.api.guarded import guarded_changes
+from roundtable.engine.history import History
+from roundtable.engine.questions import Question
+from roundtable.errors import InputError
+from roundtable.inputs.limits import MAX_REPLY_BYTES
+from roundtable.web.bodies import Body, read_json
+from roundtable.web.refusals import RefusalError
+from roundtable.web.runs import load
+from roundtable.web.site import Site, site_of
+
+
+class _Action(Body):
+    action: Literal["say", "answer", "stop", "resume", "delete"]
+    text: str = ""
+    step: str = ""  # of the question that is answered
+    choice: str = ""
+    items: dict[str, str] = {}
+    models: list[str] = []
+    budget: float | None = None
+    max_calls: int | None = None
+
+
+async def act(request: Request) -> Response:
+    site, body = site_of(request), await read_json(request, _Action, 2 * MAX_REPLY_BYTES)
+    history = await run_in_threadpool(load, request)
+    if claim := await run_in_threadpool(_carry_out, site, history, body):
+        site.background.launch(claim)
+    return JSONResponse({"id": history.run})
+
+
+def _carry_out(site: Site, history: History, body: _Action) -> running.Claim | None:
+    run, workspace = history.run, site.workspace
+    match body.action:
+        case "say":
+            stored.say(run, body.text, workspace)
+        case "stop":
+            stored.stop(run, workspace)
+        case "delete":
+            stored.delete(run, workspace)
+        case "resume":
+            wanted = running.Changes(body.models, None, body.budget, body.max_calls)
+            return running.resume(run, workspace, guarded_changes(history, wanted, workspace, site.offered))
+        case "answer":
+            question = _question(history, body.step)
+            return running.answer(run, _answer_text(question, body), workspace, question.seat)
+    return None
+
+
+def _question(history: History, step: str) -> Question:
+    """A ruling binds, so one typed for a question since answered elsewhere must not land on the next."""
+    asked = next((question for question in history.questions if question.step == step), None)
+    if not asked or running.open_question(history, asked.seat) != asked:
+        raise RefusalError(409, "The run is not asking that now.", "Reload the page to see what it asks.")
+    return asked
+
+
+def _answer_text(question: Question, body: _Action) -> str:
+    if body.choice and not question.items:
+        return body.choice
+    if body.items.keys() - {item.id for item in question.items}:
+        raise InputError("The answer names something that was not asked.", "Reload the page.")
+    # An answer that ran over several lines could be read as the next item's.
+    lines = [f"{name}: {' '.join(text.split())}" for name, text in body.items.items() if text.strip()]
+    if not (text := "\n".join(filter(None, [*lines, body.text.strip(), body.choice]))):
+        raise InputError("The answer is empty.", "Make a choice, or type your answer.")
+    return text

@@ -1,0 +1,44 @@
+"""Reading a request's body, within a limit."""
+
+from typing import TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from starlette.requests import ClientDisconnect, Request
+
+from roundtable.inputs.limits import MB
+from roundtable.inputs.text import one_line
+from roundtable.web.refusals import RefusalError
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+B = TypeVar("B", bound=Body)
+
+
+async def read_bytes(request: Request, limit: int) -> bytes:
+    too_large = RefusalError(413, f"That is over the limit of {limit // MB} MB.", "Send less.")
+    declared = request.headers.get("content-length", "")
+    if declared.isdecimal() and int(declared) > limit:
+        raise too_large
+    data = bytearray()
+    try:
+        async for chunk in request.stream():
+            data += chunk
+            if len(data) > limit:
+                raise too_large
+    except ClientDisconnect:
+        raise RefusalError(400, "The request broke off.", "Send it again.") from None
+    return bytes(data)
+
+
+async def read_json(request: Request, kind: type[B], limit: int) -> B:
+    if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
+        raise RefusalError(415, "The body must be JSON.", "Send it with Content-Type: application/json.")
+    try:
+        return kind.model_validate_json(await read_bytes(request, limit))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = one_line(".".join(map(str, problem["loc"]))[:80]) or "body"
+        raise RefusalError(400, f"Cannot use the request's {where}.", f"{problem['msg']}.") from None

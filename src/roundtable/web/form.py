@@ -1,0 +1,92 @@
+"""The form that starts a run. Each control is named as the request field that it fills."""
+
+from dataclasses import dataclass
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from roundtable.api import library
+from roundtable.inputs.config import configured_models, split_binding
+from roundtable.inputs.names import pick
+from roundtable.web.site import EMBEDDED, Site, site_of
+from roundtable.web.templating import page
+
+
+@dataclass(frozen=True)
+class Form:
+    title: str
+    purpose: str
+    template: str
+    asks: str = ""
+    example: str = ""
+
+
+FORMS = {
+    "discussion": Form(
+        "Discussion",
+        "Put a question to the table. Get a vote, the dissent and a memo.",
+        "discussion",
+        "What should the table decide?",
+        "Where do we keep the ledger?",
+    ),
+    "review": Form("Review", "Have a document checked. Each finding points at its line.", "review"),
+    "council": Form(
+        "Design council",
+        "One author drafts, reviewers criticise, and you settle conflicts.",
+        "council",
+        "What should be designed?",
+        "A service that sends invoices and chases late ones.",
+    ),
+    "panel": Form(
+        "Panel",
+        "Three or four personas argue a topic under a moderator.",
+        "panel",
+        "What should the panel discuss?",
+        "Should we raise prices by 30%?",
+    ),
+    "brainstorm": Form(
+        "Brainstorm",
+        "Dream, plan and criticise. Leaves ranked ideas and their risks.",
+        "discussion",
+        "What do you need ideas for?",
+        "Ways to cut the time to a customer's first invoice.",
+    ),
+    "specs": Form(
+        "Specs",
+        "Work through an agenda to agreed requirements.",
+        "discussion",
+        "What should be specified?",
+        "A booking tool for a small clinic.",
+    ),
+    "design": Form(
+        "Architecture",
+        "From requirements to an architecture and decision records.",
+        "discussion",
+        "What needs an architecture?",
+        "A booking tool for a small clinic.",
+    ),
+}
+
+
+def show(request: Request) -> Response:
+    site = site_of(request)
+    name = pick(request.query_params.get("format", "discussion"), FORMS, "format")
+    form, workspace = FORMS[name], site.workspace
+    seats_roles = form.template == "discussion"
+    return page(
+        f"forms/{form.template}.html",
+        name=name,
+        form=form,
+        forms=FORMS,
+        offered=site.offered,
+        ticked=_ticked(site),
+        configured=bool(workspace.config.models) and not site.flagged_models,
+        config=workspace.config,
+        known=[(role.name, role.title) for role in library.roles(workspace)] if seats_roles else [],
+        strategies=library.strategies(workspace) if seats_roles else {},
+    )
+
+
+def _ticked(site: Site) -> list[str]:
+    config = site.workspace.config.model_copy(update={"facilitator": None})
+    return [split_binding(text)[1] for text in site.flagged_models] or configured_models(config) or [EMBEDDED]

@@ -1,0 +1,32 @@
+"""What every handler of one server shares."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from starlette.requests import Request
+
+from roundtable.api.background import Background
+from roundtable.api.guarded import offered_models
+from roundtable.inputs.workspace import Workspace
+
+EMBEDDED = "local"
+
+
+@dataclass
+class Site:
+    workspace: Workspace
+    flagged_models: Sequence[str] = ()  # from `serve -m`
+    closing: bool = False  # tells open event streams to end
+    background: Background = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.background = Background(self.workspace)
+
+    @property
+    def offered(self) -> list[str]:
+        return offered_models(self.workspace, [*self.flagged_models, EMBEDDED])
+
+
+def site_of(request: Request) -> Site:
+    site: Site = request.app.state.site
+    return site

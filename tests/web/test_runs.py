@@ -1,0 +1,173 @@
+import io
+import json
+import re
+import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import docx
+import httpx2
+import pytest
+from support.server import SENTENCE, Status, fill
+
+from roundtable.api import running, stored
+from roundtable.engine.history import History
+from roundtable.engine.store import Store
+from roundtable.web import history as history_page
+from roundtable.web import phases
+
+TOPIC = {"topic": "Where do we keep the ledger?", "options": ["PostgreSQL", "MongoDB"]}
+
+
+def test_an_estimate_recommends_a_strategy_and_calls_and_writes_nothing(app, models, server, project):
+    options = {"topic": "Postgres vs Mongo", "models": models, "strategy": "six-hats"}
+    plan = app.client.post("/runs", json={"format": "discussion", "options": options, "dry_run": True}).json()
+    assert (plan["strategy"], plan["recommended"]) == ("six-hats", "debate")
+    assert [seat["model"] for seat in plan["seats"]] == models
+    assert "<dd>unknown</dd>" in plan["html"]
+    assert "--strategy" not in plan["html"]
+    assert (server.calls, list(project.iterdir())) == ([], [])
+
+
+def test_uploads_are_read_as_context_files_are(app):
+    def upload(name, data):
+        return app.client.post("/files", params={"name": name}, content=data).json()
+
+    word, saved = docx.Document(), io.BytesIO()
+    word.add_paragraph("Café figures")
+    word.save(saved)
+    assert upload("Q3 report.docx", saved.getvalue())["text"].strip() == "Café figures"
+    for encoding in ("utf-8-sig", "utf-16", "cp1252"):
+        read = upload("notes.txt", "Café figures\r\n".encode(encoding))
+        assert read == {"name": "notes.txt", "text": "Café figures\n", "warnings": []}
+    assert "may hold secrets" in upload(".env", b"KEY=1")["cause"]
+    assert upload("empty.md", b"")["cause"] == "empty.md is empty."
+    assert upload("broken.pdf", b"%PDF-1.7 nothing")["cause"].startswith("broken.pdf")
+
+
+def test_a_run_started_elsewhere_is_watched_steered_stopped_and_resumed(app, table, server, gate):
+    server.script = lambda call: gate.wait() and None
+    with ThreadPoolExecutor() as terminal:
+        claim = running.begin(table.plan("discussion", strategy="debate", **TOPIC), table.workspace)
+        stopped = terminal.submit(table._finish, claim)
+        try:
+            app.until(claim.run, lambda history: len(history.all("calling")) == 2)
+            assert 'class="status running"' in app.page("/")
+            with app.events(claim.run) as messages:
+                assert "".join(html for _, html in next(messages)["parts"]).count("card writing") == 2
+                app.act(claim.run, "say", text="The budget is halved.")
+                changed = {name: html for name, html in next(messages)["parts"] if html}
+                assert "The budget is halved." in changed["alerts"]
+                assert "head" not in changed
+                app.act(claim.run, "stop")
+                assert next(m for m in messages if m["status"] != "running")["status"] == "interrupted"
+            assert stopped.result().status == "interrupted"
+        finally:
+            gate.set()
+    app.act(claim.run, "resume")
+    assert app.settled(claim.run).status == "done"
+    assert "The budget is halved." in server.calls[-1].prompt
+
+
+def test_words_still_being_written_are_shown(app, models, server, gate, workspace):
+    server.script = lambda call: gate.wait() and None
+    run = app.start(**TOPIC, models=models)
+    step = app.until(run, lambda history: history.all("calling")).all("calling")[0].step
+    with app.events(run) as messages, Store(workspace.home) as store:
+        next(messages)
+        store.save_drafts(run, {step: "Argument: Half a <b>sen"})
+        assert next(m for m in messages if "Half a &lt;b&gt;sen" in str(m["parts"]))["status"] == "running"
+    assert "Half a &lt;b&gt;sen" in app.page(f"/runs/{run}")
+
+
+def test_peers_stay_sealed_until_the_manual_seat_has_replied(app, server):
+    run = app.start(**TOPIC, models=[server.model("a"), "manual"], facilitator=server.model("a"))
+    history = app.settled(run)
+    assert len(history.all("turn")) == 1
+    for suffix in ("", "?view=report", "?format=html", "?format=md", "?format=json"):
+        assert SENTENCE not in app.page(f"/runs/{run}{suffix}")
+    midway = History(run, history.events[: history.all("calling")[0].seq], live=True)
+    [phase] = phases.of(midway, {history.all("calling")[0].step: "A draft"})
+    assert [(card.state, card.lines) for card in phase.cards] == [("writing", []), ("paste", [])]
+
+    step = history.questions[0].step
+    app.act(run, "answer", step=step, text="Sorry, I cannot.")
+    app.settled(run)
+    assert "That reply cannot be used" in app.page(f"/runs/{run}")
+    app.act(run, "answer", step=step, text=json.dumps(fill(server.calls[0].schema)))
+    app.until(run, lambda history: history.waves)
+    assert SENTENCE in app.page(f"/runs/{run}?view=table")
+
+
+def test_an_answer_to_an_earlier_question_never_lands_on_the_next(app, models):
+    run = app.start(**TOPIC, models=models, strategy="debate", interactive=True)
+    first = app.settled(run).questions[0].step
+    assert app.act(run, "answer", step=first, choice="continue").status_code == 200
+    assert app.settled(run).questions[0].step != first
+    assert app.act(run, "answer", step=first, text="Too late.").status_code == 409
+    assert len(app.settled(run).all("answered")) == 1
+
+
+def test_a_failure_is_in_plain_sight_and_another_model_can_take_the_seat(app, models, server):
+    server.script = lambda call: Status(401, "Bad key") if call.model == "b" else None
+    run = app.start(**TOPIC, models=models)
+    assert app.settled(run).status == "failed"
+    page = app.page(f"/runs/{run}")
+    assert "card missed" in page
+    assert "Bad key" in page
+    app.act(run, "resume", models=[f"technical-lead={models[0]}"])
+    assert app.settled(run).status == "done"
+
+
+def test_history_is_paged_and_searched_and_reads_no_journal(app, table, monkeypatch):
+    for topic in ("Ledger & <co>", "Queue", "Ledger backups"):
+        table.discuss(topic, options=["PostgreSQL", "MongoDB"])
+    monkeypatch.setattr(history_page, "PAGE_SIZE", 2)
+    monkeypatch.setattr(Store, "events", None)
+
+    def topics(query):
+        return re.findall('<h2 dir="auto">(.*?)</h2>', app.page(f"/?{query}"))
+
+    assert topics("") == ["Ledger backups", "Queue"]
+    assert topics("page=2") == ["Ledger &amp; &lt;co&gt;"]
+    assert topics("q=LEDGER") == ["Ledger backups", "Ledger &amp; &lt;co&gt;"]
+    assert topics("q=%25") == []
+    assert 'href="/?q=postgresql&amp;page=2"' in app.page("/?q=postgresql")
+
+
+def test_a_run_is_saved_as_the_command_line_writes_it_and_deleted(app, table, cli, workspace):
+    run = table.discuss(**TOPIC).run
+    for kind in ("html", "md", "json"):
+        assert app.page(f"/runs/{run}?format={kind}") == cli("show", run, "--format", kind).out
+    with app.client.stream("GET", f"/runs/{run}/events") as stream:
+        app.act(run, "delete")
+        assert "event: deleted" in list(stream.iter_lines())
+    assert stored.list_runs(workspace) == []
+
+
+def test_serve_refuses_a_taken_port_and_an_unknown_model(cli):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = cli("serve", "--port", taken.getsockname()[1])
+    assert (result.code, "--port" in result.err) == (2, True)
+    assert cli("serve", "--port", 0, "-m", "nonsense").code == 2
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a signal")
+def test_serve_prints_its_address_and_leaves_runs_resumable_when_it_ends(server, gate, models, workspace):
+    server.script = lambda call: gate.wait() and None
+    command = [sys.executable, "-m", "roundtable", "serve", "--port", "0", "-m", models[0]]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            address = process.stdout.readline().strip()
+            assert re.fullmatch(r"http://127\.0\.0\.1:\d+/\?token=[\w-]{32}", address)
+            with httpx2.Client(base_url=address.partition("/?")[0], trust_env=False, timeout=120) as client:
+                client.get(address)
+                client.post("/runs", json={"format": "discussion", "options": TOPIC | {"models": models[:1]}})
+                with client.stream("GET", "/runs/last/events") as stream:
+                    process.terminate()
+                    stream.read()
+            assert "Traceback" not in process.stderr.read()
+        finally:
+            process.kill()
+    assert stored.load("last", workspace).ending.data["status"] == "interrupted"
