@@ -36,16 +36,21 @@ def add_merged(floor: Floor, text: str) -> None:
     add_candidate(floor, text, merged=True)
 
 
-async def state_motion(floor: Floor) -> None:
-    """Leaves the two sides as the candidates: first Pro's, then Con's."""
+async def state_motion(floor: Floor, *, insist: bool = True) -> None:
+    """Leaves the two sides as the candidates: first Pro's, then Con's.
+
+    Without `insist`, a facilitator that names one course twice gets a debate for and against it.
+    """
+    if not floor.candidates:
+        await _ask_for_motion(floor, insist)
     if len(floor.candidates) == 1:
         add_candidate(floor, f"Reject: {floor.candidates[0].text}")
-    if floor.candidates:
-        return
 
+
+async def _ask_for_motion(floor: Floor, insist: bool) -> None:
     def distinct(reply: Motion) -> list[str]:
         same = _essence(reply.motion) == _essence(reply.alternative)
-        return ["the motion and the alternative must be different courses"] if same else []
+        return ["the motion and the alternative must be different courses"] if same and insist else []
 
     ask = Ask(floor.facilitator, floor.prompt("motion", floor.facilitator), Motion, check=distinct)
     turn = await floor.table.facilitate(

@@ -12,7 +12,7 @@ from roundtable.inputs.config import Triggers
 from roundtable.inputs.names import nearest, normal_name
 
 ACCEPT, ANOTHER_ROUND, UNRESOLVED = "accept", "another round", "unresolved"
-_OWN_WORDS = "rule:"
+OWN_WORDS = "rule:"
 _ALSO_MEANS = {
     "round": ANOTHER_ROUND,
     "another": ANOTHER_ROUND,
@@ -53,7 +53,7 @@ async def escalate(floor: Floor, reasons: list[str], analysis: Analysis | None) 
     details = _positions(vote, shown.show_rationale) if shown.show_all_positions else []
     if analysis and recommended:
         details.append(f'The facilitator recommends "{vote.text(recommended)}". {analysis.why}')
-    details.append(f"To rule in your own words, answer `{_OWN_WORDS} …`.")
+    details.append(f"To rule in your own words, answer `{OWN_WORDS} …`.")
     question = Question(kind="escalation", text=" ".join(reasons), details=details, choices=menu.choices())
     answer = await floor.table.ask_person(step, question, menu.read) if will_ask(floor) else None
     fields = {"answer": "not_asked"} if answer is None else answer.value | {"by": answer.by}
@@ -81,26 +81,37 @@ class _Menu:
 
     def read(self, text: str) -> dict[str, str]:
         text = text.strip()
-        if text.lower().startswith(_OWN_WORDS) and (own := text[len(_OWN_WORDS) :].strip()):
+        if own := own_words(text):
             return {"answer": "ruled", "ruling": own}
         for candidate in self.vote.candidates:
             if text.casefold() in (candidate.id.casefold(), candidate.text.casefold()):
                 return {"answer": "ruled", "ruling": candidate.text}
-        word = normal_name(text.rstrip(".!"))
-        word = _ALSO_MEANS.get(word, word.replace("-", " "))
+        word = as_choice(text)
         if word == ACCEPT and self.recommended:
             return {"answer": "ruled", "ruling": self.vote.text(self.recommended)}
         if word == UNRESOLVED or (word == ANOTHER_ROUND and self.may_go_on):
             return {"answer": word.replace(" ", "_")}
-        offered = [choice.answer for choice in self.choices()]
-        # A ruling binds, so a slip of the fingers must not become one.
-        near = nearest(text, offered) if len(text) < 40 else None
-        if near or word == ANOTHER_ROUND or (len(text.split()) < 2 and text.isascii()):
-            raise InputError(
-                f"{text!r} is not one of the choices." + (f" Did you mean {near!r}?" if near else ""),
-                f"Answer {', '.join(map(repr, offered))}, or `{_OWN_WORDS} your own words`.",
-            )
+        refuse_slip(text, [choice.answer for choice in self.choices()])
         return {"answer": "ruled", "ruling": text}
+
+
+def own_words(text: str) -> str:
+    return text[len(OWN_WORDS) :].strip() if text.lower().startswith(OWN_WORDS) else ""
+
+
+def as_choice(text: str) -> str:
+    word = normal_name(text.rstrip(".!"))
+    return _ALSO_MEANS.get(word, word.replace("-", " "))
+
+
+def refuse_slip(text: str, offered: list[str]) -> None:
+    """A ruling binds, so a slip of the fingers must not become one."""
+    near = nearest(text, offered) if len(text) < 40 else None
+    if near or as_choice(text) == ANOTHER_ROUND or (len(text.split()) < 2 and text.isascii()):
+        raise InputError(
+            f"{text!r} is not one of the choices." + (f" Did you mean {near!r}?" if near else ""),
+            f"Answer {', '.join(map(repr, offered))}, or `{OWN_WORDS} your own words`.",
+        )
 
 
 def _positions(vote: Vote, with_reasons: bool) -> list[str]:

@@ -17,11 +17,11 @@ from roundtable.formats.discussion.voting import hold_ballot
 async def run_discussion(table: Table) -> Outcome:
     settings = Settings.model_validate(table.plan.settings)
     if settings.role_pool:
-        settings = await _pick_roles(table, settings)
+        settings = await pick_roles(table, settings)
     floor = Floor(table, settings)
     await _hold_phases(floor)
     if settings.rule.policy == "none":
-        conclusion = _conclude("no_consensus", [], await _analyse(floor, "analysis", []))
+        conclusion = _conclude("no_consensus", [], await analyse(floor, "analysis", []))
     else:
         conclusion = await _decide(floor)
     table.record("conclusion", conclusion)
@@ -41,7 +41,7 @@ async def _hold_phases(floor: Floor) -> None:
             await _speak_and_vote(floor, phase.name, task=phase.prompt_suffix)
         else:
             proposes = phase.proposes and not floor.candidates and not phase.by_facilitator
-            await _speak(
+            await speak(
                 floor, phase.name, await floor.speakers(phase), phase.prompt_suffix, proposes=proposes
             )
     if not floor.candidates:
@@ -80,14 +80,14 @@ async def _decide(floor: Floor) -> Conclusion:
         analysis = None
         if finished or (reasons and escalation.will_ask(floor)):
             advise = not winners or bool(reasons)
-            analysis = await _analyse(floor, floor.step("analysis", vote.round), decided, advise=advise)
+            analysis = await analyse(floor, floor.step("analysis", vote.round), decided, advise=advise)
         if finished and judged and not analysis:
             reasons.append("The facilitator was to decide, and failed.")
         if reasons:
             ruling = await escalation.escalate(floor, reasons, analysis.reply if analysis else None)
             if ruling.ruling:
                 if not analysis or vote.text(analysis.reply.recommendation) != ruling.ruling:
-                    analysis = await _analyse(floor, "analysis-of-ruling", [ruling.ruling], ruled=True)
+                    analysis = await analyse(floor, "analysis-of-ruling", [ruling.ruling], ruled=True)
                 return _conclude("ruled", [ruling.ruling], analysis).model_copy(
                     update={"ruled_by": ruling.by}
                 )
@@ -113,23 +113,28 @@ def _may_finish(floor: Floor, winners: list[str], opening: bool, failed_attempts
 
 async def _further_round(floor: Floor) -> None:
     focus, speakers = await floor.focus(None, floor.seats)
-    floor.question = floor.question or "What would it take for you to change your vote?"
     for merged in focus.merged if focus else []:
         candidates.add_merged(floor, merged)
+    await answer_and_vote(floor, speakers)
+
+
+async def answer_and_vote(floor: Floor, speakers: list[Seat], *, ranked: bool = True) -> None:
+    """A further round, on the facilitator's question."""
+    floor.question = floor.question or "What would it take for you to change your vote?"
     title = f"round {len(floor.rounds) + 1}"
     if floor.settings.participation == "parallel":
-        await _speak_and_vote(floor, title)
+        await _speak_and_vote(floor, title, ranked=ranked)
     else:
-        await _speak(floor, title, speakers, None)
-        await hold_ballot(floor, len(floor.rounds), "ballot")
+        await speak(floor, title, speakers, None)
+        await hold_ballot(floor, len(floor.rounds), "ballot", ranked=ranked)
 
 
-async def _speak_and_vote(floor: Floor, title: str, *, task: str | None = None) -> None:
-    turns = await hold_ballot(floor, len(floor.rounds) + 1, title, task=task, speaks=True)
+async def _speak_and_vote(floor: Floor, title: str, *, task: str | None = None, ranked: bool = True) -> None:
+    turns = await hold_ballot(floor, len(floor.rounds) + 1, title, task=task, speaks=True, ranked=ranked)
     floor.close_round(title, [floor.speech(turn) for turn in turns.values()])
 
 
-async def _speak(
+async def speak(
     floor: Floor, title: str, speakers: list[Seat], task: str | None, *, proposes: bool = False
 ) -> None:
     def ask(seat: Seat, so_far: list[Speech]) -> Ask[Remark]:
@@ -146,7 +151,7 @@ async def _speak(
     floor.close_round(title, [floor.speech(turn) for turn in turns.values()])
 
 
-async def _analyse(
+async def analyse(
     floor: Floor, step: str, decided: list[str], *, advise: bool = False, ruled: bool = False
 ) -> Turn[Analysis] | None:
     most = 1 if floor.table.is_small(floor.facilitator) else 4
@@ -163,7 +168,7 @@ async def _analyse(
     )
 
 
-async def _pick_roles(table: Table, settings: Settings) -> Settings:
+async def pick_roles(table: Table, settings: Settings) -> Settings:
     pool = {role.name: role for role in settings.role_pool}
     count = len(table.plan.seats)
     ask = Ask(

@@ -1,0 +1,1 @@
+"""The Markdown files that workflows read, add to and never rewrite."""

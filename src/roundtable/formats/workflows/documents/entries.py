@@ -1,0 +1,104 @@
+"""One artifact as blocks, for a document and for the report."""
+
+from collections.abc import Iterator, Mapping
+
+from roundtable.formats.workflows.profile import as_title
+from roundtable.formats.workflows.records import Artifact, Entry, Stand
+from roundtable.pages.blocks import Block, Bullets, Grid, Heading, Inline, Paragraph, Strong, labelled
+
+# Lines about the meeting, not the product. They name seats, so no prompt carries them.
+PROVENANCE = ("Status", "Proposed by", "Vote", "Dissent")
+_IN_THE_TITLE = ("question", "decision")
+_STANCES = {"support": "supports", "stand_aside": "stands aside", "block": "blocks"}
+_DECIDERS = {
+    "vote": "",
+    "no_vote": ", kept without a vote",
+    "facilitator": ", by the facilitator's judgement",
+    "person": ", by the person's ruling",
+    "agent": ", by an agent's ruling",
+}
+
+
+def as_entry(artifact: Artifact) -> Entry:
+    """As it will read back from its document."""
+    facts = [f"{name}: {'; '.join(values)}" for name, values in _facts(artifact)]
+    refused = [f"Turned down: {option.name}" for option in artifact.options[1:]]
+    outside = artifact.fields.get("outside")
+    return Entry(
+        id=artifact.id,
+        title=artifact.title,
+        state=artifact.state,
+        lines=[artifact.description, *facts, *refused],
+        links=artifact.links,
+        outside=outside if isinstance(outside, list) else [],
+    )
+
+
+def entry_blocks(artifact: Artifact, titles: Mapping[str, str], item: str, seats: int) -> list[Block]:
+    """`titles` are those of the artifacts that it may refer to, and `item` is its agenda item's."""
+    short: list[Inline] = []
+    long: list[Block] = []
+    for name, values in _facts(artifact):
+        if len(values) == 1 or name == "Outside":
+            short += [labelled(name, value) for value in values]
+        else:
+            long += [Paragraph(Strong(f"{name}:")), Bullets(values)]
+    short += [labelled("Turned down", option.name) for option in artifact.options[1:]]
+    short += [labelled(as_title(name), named(found, titles)) for name, found in artifact.links.items()]
+    short += [
+        labelled(f"{side.position} ({', '.join(side.holders)})", " ".join(side.reasons))
+        for side in artifact.positions
+    ]
+    if artifact.options and "record" not in artifact.links:
+        rows = [[option.name, " ".join(option.pros), " ".join(option.cons)] for option in artifact.options]
+        long.append(Grid(["Option", "For", "Against"], rows))
+    if artifact.kind == "CONF":
+        meeting = [labelled("Status", "resolved" if artifact.state == "accepted" else "open")]
+    else:
+        dissent = [stand for stand in artifact.stands if stand.stance != "support"]
+        meeting = [
+            labelled(
+                "Status", " ".join([status(artifact), provenance(artifact, item), vote(artifact, seats)])
+            ),
+            *(labelled("Dissent", stand_in_words(stand)) for stand in dissent),
+        ]
+    body = [Bullets(short), *long, *map(Paragraph, meeting)] if long else [Bullets([*short, *meeting])]
+    return [Heading(f"{artifact.id}: {artifact.title}", 3), Paragraph(artifact.description), *body]
+
+
+def named(ids: list[str], titles: Mapping[str, str]) -> str:
+    return ", ".join(f"{name} ({titles[name]})" if titles.get(name) else name for name in ids)
+
+
+def status(artifact: Artifact) -> str:
+    return f"{artifact.state}{_DECIDERS[artifact.decided_by]}. {artifact.note}".strip()
+
+
+def provenance(artifact: Artifact, item: str) -> str:
+    amended = f", amended in round {artifact.amended_in}" if artifact.amended_in else ""
+    return f"Proposed by {', '.join(artifact.proposed_by)} ({item}, round {artifact.round}{amended})."
+
+
+def vote(artifact: Artifact, seats: int) -> str:
+    if not artifact.stands:
+        return ""
+    support = artifact.taking("support")
+    if len(support) == seats:
+        return f"Supported by all {seats} seats in round {artifact.decided_in}."
+    who = f": {', '.join(support)}" if support else ""
+    return f"Supported by {len(support)} of {seats} in round {artifact.decided_in}{who}."
+
+
+def stand_in_words(stand: Stand, *, with_reason: bool = True) -> str:
+    words = [stand.reason, *(f"Would lift the block: {change}" for change in stand.lifted_by)]
+    return f"{stand.seat} {_STANCES[stand.stance]}" + (f": {' '.join(words)}" if with_reason else ".")
+
+
+def _facts(artifact: Artifact) -> Iterator[tuple[str, list[str]]]:
+    for name, value in artifact.fields.items():
+        if isinstance(value, bool):
+            value = "yes" if value else "no"
+        if value is None:
+            value = "none" if name == "resolution" else "not assessed"
+        if value and name not in _IN_THE_TITLE:
+            yield as_title(name), value if isinstance(value, list) else [value]

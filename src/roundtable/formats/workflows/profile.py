@@ -1,0 +1,101 @@
+"""Profile files: a workflow's seats, strategies, agenda and artifact types."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field
+
+from roundtable.errors import InputError
+from roundtable.formats import library
+from roundtable.formats.workflows.identifiers import Prefix
+from roundtable.inputs.config import Name, Names
+from roundtable.inputs.model_settings import Section
+from roundtable.inputs.workspace import Workspace
+from roundtable.inputs.yaml_files import load_yaml
+
+_BUILT_IN = Path(__file__).parent / "profiles"
+
+
+def as_title(name: str) -> str:
+    text = name.replace("-", " ").replace("_", " ")
+    return text[:1].upper() + text[1:]
+
+
+class PhaseWork(Section):
+    proposes: list[Prefix] = []
+    rates_ideas: bool = False
+
+
+class AgendaItem(Section):
+    name: Name = Field(pattern=r"^\w[\w-]*$")
+    title: str = ""
+    question: str = Field(min_length=1)
+    artifacts: list[Prefix] = Field(min_length=1)
+    critical: bool = False
+    after: list[Name] = []  # items whose results it needs
+    refines: bool = False  # its requirements sharpen earlier ones
+    outside: bool = False  # its interfaces reach other systems
+    phases: dict[Name, PhaseWork] = {}  # by default, the strategy's last proposing phase has the artifacts
+
+    @property
+    def heading(self) -> str:
+        return self.title or as_title(self.name)
+
+
+class ArtifactType(Section):
+    prefix: Prefix
+    session_key: str = Field(min_length=1)  # the group that it is listed under
+    is_primary: bool = False
+
+
+class _Constraints(Section):
+    allowed: list[Name] = Field(min_length=1)
+    forced: Name | None = None
+
+
+class _Participants(Section):
+    default: Names = Field(min_length=1)
+
+
+class Profile(Section):
+    default_strategy: Name
+    strategy_constraints: _Constraints
+    participants: _Participants
+    agenda: list[AgendaItem] = Field(min_length=1)
+    artifact_types: list[ArtifactType] = Field(min_length=1)
+
+    def checked(self, path: Path) -> Self:
+        listed = {kind.prefix for kind in self.artifact_types}
+        earlier: set[str] = set()
+        for item in self.agenda:
+            where = f"{path}: the item {item.name}"
+            proposed = {*item.artifacts, *(kind for work in item.phases.values() for kind in work.proposes)}
+            if item.name in earlier:
+                raise InputError(f"{where} is on the agenda twice.", "Rename one.")
+            if missing := [name for name in item.after if name not in earlier]:
+                raise InputError(f"{where} comes after {missing[0]}, which is not above it.", "Move it down.")
+            if proposed - listed:
+                raise InputError(f"{where} asks for {min(proposed - listed)}.", "Add that to artifact_types.")
+            if "CONF" in proposed:
+                raise InputError(f"{where} asks for CONF, which only ballots produce.", "Take it out.")
+            earlier.add(item.name)
+        return self
+
+
+def load_profile(workflow: str, workspace: Workspace) -> Profile:
+    path = library.available("workflows", _BUILT_IN, workspace)[workflow]
+    return load_yaml(path).validate(Profile).checked(path)
+
+
+def in_stages(agenda: Sequence[AgendaItem], picked: Sequence[str]) -> list[list[AgendaItem]]:
+    """The picked items, grouped so that each comes after all it depends on, even through one left out."""
+    stages: list[list[AgendaItem]] = []
+    free_from: dict[str, int] = {}
+    for item in agenda:
+        stage = max((free_from[name] for name in item.after), default=0)
+        free_from[item.name] = stage + (item.name in picked)
+        if item.name in picked:
+            stages += [[]] if stage == len(stages) else []
+            stages[stage].append(item)
+    return stages

@@ -1,0 +1,184 @@
+"""What seats and the facilitator reply in a workflow. A field's name is unique, as shapes go by name."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from roundtable.engine.replies import Passage, Phrase, Reply, Sentence
+from roundtable.formats.discussion.replies import Remark
+
+Level = Literal["high", "medium", "low"]
+NOTHING = "nothing"
+
+
+class Draft(Reply):
+    amends: str = Field(default="", description="the proposal that this replaces")
+    title: Phrase = Field(description="a short name")
+    description: Passage
+
+
+class Requirement(Draft):
+    description: Passage = Field(description="who can do what, or what the system shall do")
+    acceptance_criteria: list[Sentence] = Field(
+        min_length=1, description="a test of it: Given …, when …, then …"
+    )
+    priority: Literal["must", "should", "could", "wont"] = Field(description="must, should, could or wont")
+    realises: list[str] = Field(default=[], description="the ideas that it comes from")
+    refines: list[str] = Field(default=[], description="the requirement that it sharpens")
+
+
+class BusinessRule(Draft):
+    description: Sentence = Field(description="the rule")
+    conditions: list[Sentence] = Field(min_length=1, description="when it applies")
+    actions: list[Sentence] = Field(min_length=1, description="what the system then does")
+
+
+class Quality(Draft):
+    description: Sentence = Field(description="why users need it")
+    category: Literal[
+        "performance",
+        "reliability",
+        "security",
+        "privacy",
+        "usability",
+        "scalability",
+        "maintainability",
+        "cost",
+    ] = Field(description="its kind")
+    target: Phrase = Field(description="the limit to meet, as a number with its unit")
+    measured_by: Sentence = Field(description="the test that measures it")
+
+
+class Exclusion(Draft):
+    description: Sentence = Field(description="what is left out")
+    reason: Sentence = Field(description="why")
+
+
+class Weighing(Reply):
+    pros: list[Sentence] = Field(min_length=1, description="what is good about it")
+    cons: list[Sentence] = Field(min_length=1, description="what is bad about it")
+
+
+class Course(Reply):
+    name: Phrase = Field(description="the option, in a few words")
+    pros: list[Sentence] = Field(min_length=1, description="what is good about it")
+    cons: list[Sentence] = Field(min_length=1, description="what is bad about it")
+
+
+class Decision(Reply):
+    """Either on courses already before the table (`weighed`, `choice`), or on the seat's own."""
+
+    amends: str = Field(default="", description="the proposal that this replaces")
+    context: Passage = Field(description="the need that forces a choice")
+    weighed: dict[str, Weighing] = Field(default={}, description="for each option")
+    choice: str = Field(default="", description="the option you choose")
+    chosen: list[Course] = Field(default=[], description="the option you choose")
+    alternatives: list[Course] = Field(default=[], description="a different option, which you turn down")
+    rationale: Passage = Field(description="why your choice wins")
+    consequences: list[Sentence] = Field(min_length=1, description="what the team must now do or live with")
+    serves: list[str] = Field(default=[], description="the requirements that it serves")
+    replaces: str = Field(default=NOTHING, description=f"the earlier decision that it reverses, or {NOTHING}")
+
+
+class Component(Draft):
+    title: Phrase = Field(description="the component's name")
+    description: Sentence = Field(description="what it is")
+    responsibility: Sentence = Field(description="its one job")
+    provides: list[Phrase] = Field(description="what it gives to other components")
+    needs: list[Phrase] = Field(description="what it needs from them")
+    technology: Phrase = Field(description="the language, framework or product that it is built with")
+    serves: list[str] = Field(default=[], description="the requirements that it serves")
+
+
+class Interface(Draft):
+    joins: list[str] = Field(default=[], description="the components that it joins, the caller first")
+    outside: list[Phrase] = Field(default=[], description="the name of the other system that it reaches")
+    description: Sentence = Field(description="what passes through it")
+    kind: Literal["HTTP API", "function call", "message queue", "event stream", "database", "file", "RPC"] = (
+        Field(description="its kind")
+    )
+    operations: list[Phrase] = Field(min_length=1, description="its calls or messages")
+    serves: list[str] = Field(default=[], description="the requirements that it serves")
+
+
+class Idea(Draft):
+    title: Phrase = Field(description="the feature's name")
+    description: Passage = Field(description="how it works")
+    value: Sentence = Field(description="who gains what")
+
+
+class Mitigation(Draft):
+    description: Sentence = Field(description="what to do against the risk")
+    effort: Level = Field(description="high, medium or low")
+    answers: list[str] = Field(default=[], description="the risk that it answers")
+
+
+class Risk(Draft):
+    title: Phrase = Field(description="the danger, in a few words")
+    description: Sentence = Field(description="what could go wrong")
+    affects: list[str] = Field(default=[], description="the ideas that it threatens")
+    severity: Level = Field(description="high, medium or low")
+    likelihood: Level = Field(description="high, medium or low")
+    remedies: list[Mitigation] = Field(default=[], description="how to prevent it")
+
+
+class OpenQuestion(Reply):
+    question: Sentence = Field(description="what only the team or its users can answer")
+    description: Sentence = Field(description="what hangs on the answer")
+    blocking: bool = Field(description="whether work must wait for it")
+
+
+class Proposal(Remark):
+    requirements: list[Requirement] = Field(default=[], description="the requirements you propose")
+    rules: list[BusinessRule] = Field(default=[], description="the business rules you propose")
+    qualities: list[Quality] = Field(default=[], description="the quality targets you propose")
+    exclusions: list[Exclusion] = Field(default=[], description="the features to leave out")
+    decisions: list[Decision] = Field(default=[], description="the decisions you propose")
+    components: list[Component] = Field(default=[], description="the components you propose")
+    interfaces: list[Interface] = Field(default=[], description="the interfaces you propose")
+    ideas: list[Idea] = Field(default=[], description="your ideas")
+    risks: list[Risk] = Field(default=[], description="the risks you see")
+    mitigations: list[Mitigation] = Field(default=[], description="the mitigations you propose")
+    questions: list[OpenQuestion] = Field(default=[], description="only if one is really open")
+
+
+FIELDS = {
+    "REQ": "requirements",
+    "BR": "rules",
+    "NFR": "qualities",
+    "EX": "exclusions",
+    "ARCH": "decisions",
+    "COMP": "components",
+    "INT": "interfaces",
+    "IDEA": "ideas",
+    "RISK": "risks",
+    "MIT": "mitigations",
+    "OQ": "questions",
+}
+
+
+class Rating(Reply):
+    first_step: Sentence = Field(description="the first thing to build or try")
+    feasibility: Level = Field(description="high (easy to build), medium or low (hard)")
+
+
+class Assessment(Remark):
+    ratings: dict[str, Rating] = Field(description="for each idea")
+
+
+class Repeat(Reply):
+    proposal: str = Field(description="a new proposal that adds nothing")
+    same_as: str = Field(description="the one that already says it")
+
+
+class Repeats(Reply):
+    repeats: list[Repeat] = Field(description="empty if all differ")
+
+
+class Opinion(Reply):
+    reason: Sentence = Field(description="the argument that weighs most")
+    ruling: Literal["accept", "reject", "defer"] = Field(description="accept, reject or defer")
+
+
+class Advice(Reply):
+    opinions: dict[str, Opinion] = Field(description="for each proposal")
