@@ -1,0 +1,147 @@
+"""The moderator's calls. Each also judges the statements made since the last one."""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Generic, TypeVar
+
+from roundtable.engine.asks import TRIES, Ask
+from roundtable.engine.history import Turn
+from roundtable.engine.replies import Shape
+from roundtable.formats.panel import gates
+from roundtable.formats.panel.floor import MANUAL, Floor
+from roundtable.formats.panel.records import BY_CODE, Checked, Kind, Statement
+from roundtable.formats.panel.replies import Moderation
+from roundtable.formats.personas import prose
+
+R = TypeVar("R", bound=Moderation)
+
+ACCEPTABLE = "acceptable"
+
+
+@dataclass(frozen=True)
+class Fault:
+    gate: str
+    meaning: str
+    only_in: Kind | None = None
+
+
+FAULTS = {
+    "generic": Fault(gates.SPECIFIC, "it is generic, and anyone could say it of any topic"),
+    "off_topic": Fault(gates.ON_TOPIC, "it wanders, and must return to the topic"),
+    "invents_facts": Fault(gates.IN_BOUNDS, "it states as fact what no file or document supports"),
+    "out_of_character": Fault(gates.OWN_VOICE, "it does not sound like the persona", "opening"),
+    "repeats_another": Fault(gates.DISTINCT, "it takes the same angle as an earlier opening", "opening"),
+    "no_substance": Fault(gates.SUBSTANCE, "it does not engage with the claim that it quotes", "debate"),
+    "betrays_principles": Fault(gates.CANDID, "it goes against the persona's DNA without saying so", "final"),
+}
+_SMALL_EXCERPT = 110  # tokens of one statement
+_LEAST_EXCERPT = 30
+
+
+@dataclass(frozen=True)
+class Task(Generic[R]):
+    """What the moderator must produce besides its verdicts."""
+
+    template: str
+    reply: type[R]
+    shape: Shape = field(default_factory=Shape)
+    values: Mapping[str, object] = field(default_factory=dict)
+    gate: Callable[[R], dict[str, str]] = lambda _: {}
+    # A further check by models, made once nothing else is wrong. It gets the draft's step and number.
+    vet: Callable[[R, str, int], Awaitable[None]] | None = None
+
+
+class Moderator:
+    def __init__(self, floor: Floor) -> None:
+        self._floor = floor
+        self.seat = floor.table.plan.facilitator
+
+    @property
+    def small(self) -> bool:
+        return self._floor.table.is_small(self.seat)
+
+    async def preside(
+        self, step: str, phase: int, title: str, plan_task: Callable[[], Task[R]], *, required: bool = False
+    ) -> Turn[R] | None:
+        """A task is planned and asked afresh when a statement that it rested on has been replaced."""
+        floor, kept, sent_back = self._floor, None, 0
+        for draft in count(1):
+            name, task = f"{step}+{draft}" if draft > 1 else step, plan_task()
+            docket = self._docket()
+            ask = self._ask(task, docket, list(floor.minutes.flags(step).values()))
+            turn = await floor.table.facilitate(name, title, ask, required=required and not kept)
+            if not turn:
+                break
+            kept = turn
+            floor.note(
+                Checked(subject=step, draft=draft, phase=phase, by=BY_CODE, results=task.gate(turn.reply))
+            )
+            self._enter_verdicts(turn, docket)
+            if await floor.mend(name):
+                continue
+            last = sent_back == TRIES - 1 or turn.model == MANUAL
+            if task.vet and (last or not floor.minutes.flags(step)):
+                await task.vet(turn.reply, name, draft)
+            if last or not floor.minutes.flags(step):
+                break
+            sent_back += 1
+        return kept
+
+    def _docket(self) -> dict[str, Statement]:
+        """The statements to judge, under the keys that the moderator knows them by."""
+        seen: Counter[str] = Counter()
+        docket = {}
+        for statement in map(self._floor.minutes.statements.__getitem__, self._floor.unjudged):
+            seen[statement.persona] += 1
+            number = seen[statement.persona]
+            docket[f"{statement.persona} ({number})" if number > 1 else statement.persona] = statement
+        return docket
+
+    def _ask(self, task: Task[R], docket: Mapping[str, Statement], problems: Sequence[str]) -> Ask[R]:
+        prompter, small = self._floor.prompter, self.small
+        room = prompter.room(self.seat)
+        each = max(_LEAST_EXCERPT, room // (4 * max(1, len(docket))))
+        kinds = {statement.cue.kind for statement in docket.values()}
+        faults = {name: fault for name, fault in FAULTS.items() if fault.only_in in (None, *kinds)}
+        speakers = [] if small else dict.fromkeys(statement.persona for statement in docket.values())
+        prompt = prompter.prompt(
+            task.template,
+            self.seat,
+            docket=[
+                (key, said, prose.opening(said.text, min(each, _SMALL_EXCERPT) if small else each))
+                for key, said in docket.items()
+            ],
+            cards=[prompter.card(name, "", self.seat, room // (3 * len(speakers))) for name in speakers],
+            personas=self._floor.minutes.personas,
+            principles=lambda statement: prompter.principles(statement, each // 3),
+            faults=faults,
+            problems=problems,
+            **task.values,
+        )
+        shape = Shape(
+            {**task.shape.choices, "verdicts": list(docket), "verdict": [ACCEPTABLE, *faults]},
+            task.shape.sizes,
+            [*task.shape.omit, *(["reason"] if small else [])],
+        )
+        return Ask(self.seat, prompt, task.reply, shape)
+
+    def _enter_verdicts(self, turn: Turn[R], docket: Mapping[str, Statement]) -> None:
+        for key, statement in docket.items():
+            judgement = turn.reply.verdicts[key]
+            if fault := FAULTS.get(judgement.verdict):
+                results = {fault.gate: fault.meaning + (f" ({judgement.reason})" if judgement.reason else "")}
+            else:
+                results = {f.gate: "" for f in FAULTS.values() if f.only_in in (None, statement.cue.kind)}
+            by = f"moderator ({turn.model})"
+            self._floor.note(
+                Checked(
+                    subject=statement.id,
+                    draft=statement.draft,
+                    phase=statement.cue.phase,
+                    by=by,
+                    results=results,
+                )
+            )
+        self._floor.unjudged.clear()

@@ -1,0 +1,96 @@
+"""What personas and the moderator reply in a panel."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from roundtable.engine.replies import Confidence, Essay, Passage, Reply, Sentence
+from roundtable.models.base import SENTENCES
+
+Stance = Literal["agree", "disagree", "nuanced", "not_addressed"]
+Remarks = Annotated[str, Field(json_schema_extra={SENTENCES: 3})]
+
+
+class Declared(Reply):
+    view: Sentence = Field(description="your own view of this claim, in one sentence")
+    stance: Stance = Field(description="agree, disagree, nuanced or not_addressed")
+    moved_by: list[Sentence] = Field(
+        default=[], description="only if your stance has changed: what moved you"
+    )
+
+
+class Speech(Reply):
+    quote: str = Field(default="", description="the sentence of theirs that you answer, word for word")
+    cites: list[str] = Field(description="the IDs of the principles that you apply")
+    statement: Remarks = Field(description="what you say aloud")
+    assumptions: list[Sentence] = Field(default=[], description="each fact or figure you assume or propose")
+    outside_knowledge: bool = Field(default=False, description="true if the topic is outside your knowledge")
+
+
+class Opening(Speech):
+    statement: Essay = Field(description="what you say aloud")
+    stances: dict[str, Declared] = Field(description="for each issue")
+
+
+class FinalPosition(Speech):
+    stances: dict[str, Declared] = Field(description="for each issue")
+    departs: list[Sentence] = Field(
+        default=[], description="only if this goes against a principle of yours: which, and why"
+    )
+    headline: Sentence = Field(default="", description="your position in one sentence")
+    lesson: list[Sentence] = Field(default=[], description="only if this panel taught you something: what")
+    doubt: Sentence = Field(description="why you are as sure as you are, and no surer")
+    confidence: Confidence = Field(description="how sure you are, from 0 to 1")
+
+
+class Confirmation(Reply):
+    correction: list[Sentence] = Field(default=[], description="only if it gets you wrong: where")
+    summary_is: Literal["accurate", "wrong_about_me"] = Field(description="accurate or wrong_about_me")
+
+
+class Judgement(Reply):
+    reason: Sentence = Field(default="", description="what you found, in one sentence")
+    verdict: str = Field(description="acceptable, or its worst fault")
+
+
+class Moderation(Reply):
+    """The moderator judges the statements since its last call within its next one."""
+
+    verdicts: dict[str, Judgement] = Field(default={}, description="for each statement")
+
+
+class Framing(Moderation):
+    too_broad: bool = Field(default=False, description="true if you had to narrow the topic")
+    framing: Sentence = Field(description="what has to be decided")
+    issues: list[Sentence] = Field(description="short claims that an adviser could agree or disagree with")
+
+
+class Directed(Reply):
+    issue: str = Field(description="the issue that it is about")
+    persona: str = Field(description="who must answer")
+    question: Sentence = Field(description="your question to them")
+
+
+class Questions(Moderation):
+    questions: list[Directed] = Field(description="each to a different adviser")
+
+
+class IssueReview(Moderation):
+    new_issues: list[Sentence] = Field(
+        default=[], description="only if a new point of dispute has come up: that point, as a short claim"
+    )
+
+
+class DebateSetup(IssueReview):
+    openers: dict[str, Sentence] = Field(default={}, description="for each issue, a question that opens it")
+
+
+class Advice(Reply):
+    quotes: list[str] = Field(description="the advisers' sentences that it rests on, word for word")
+    action: Sentence = Field(description="the step to take")
+
+
+class Synthesis(Moderation):
+    overview: Passage = Field(description="who holds what, by name")
+    cruxes: dict[str, Sentence] = Field(default={}, description="for each open issue, what it turns on")
+    recommendations: list[Advice] = Field(default=[], description="in the order they should be done")

@@ -1,0 +1,81 @@
+"""The last phase. The moderator words it; the personas say whether it has them right."""
+
+from roundtable.engine.asks import Ask
+from roundtable.engine.replies import Shape
+from roundtable.formats.panel import moderator_gates as checks
+from roundtable.formats.panel.findings import Findings
+from roundtable.formats.panel.floor import Floor, phase_title
+from roundtable.formats.panel.moderator import Moderator, Task
+from roundtable.formats.panel.prompting import quotable
+from roundtable.formats.panel.records import SYNTHESIS, Analysis, Checked, Statement
+from roundtable.formats.panel.replies import Confirmation, Synthesis
+
+STEP = "synthesis"
+_MOST_RECOMMENDATIONS = 6
+
+
+async def synthesise(floor: Floor, moderator: Moderator) -> None:
+    minutes, prompter = floor.minutes, floor.prompter
+
+    async def confirm(synthesis: Synthesis, step: str, draft: int) -> None:
+        await _confirm(floor, _analysis(floor, synthesis, ""), step, draft)
+
+    def task() -> Task[Synthesis]:
+        rows, finals, small = Findings(minutes).rows, list(minutes.of_kind("final").values()), moderator.small
+        choices = {"cruxes": [prompter.key(row.issue, moderator.seat) for row in rows if row.disputed]}
+        if small and (claims := quotable(finals)):
+            choices["quotes"] = claims
+        shape = Shape(
+            choices,
+            {
+                "recommendations": (2, 3) if small else (1, _MOST_RECOMMENDATIONS),
+                "quotes": (1, 1 if small else 4),
+            },
+            omit=[] if floor.settings.outcome else ["recommendations"],
+        )
+        unseen = [final for final in finals if final.id not in floor.unjudged]
+        excerpts = prompter.excerpts(unseen, prompter.room(moderator.seat) // 5)
+        return Task(
+            "synthesis",
+            Synthesis,
+            shape,
+            {"rows": rows, "record": excerpts},
+            lambda reply: checks.check_synthesis(reply, rows, minutes),
+            None if floor.settings.short else confirm,
+        )
+
+    if turn := await moderator.preside(STEP, SYNTHESIS, phase_title(SYNTHESIS), task):
+        minutes.analysis = _analysis(floor, turn.reply, turn.model)
+        floor.table.record(STEP, minutes.analysis)
+
+
+def _analysis(floor: Floor, synthesis: Synthesis, model: str) -> Analysis:
+    minutes = floor.minutes
+    advice = {advice.action: advice for advice in synthesis.recommendations}
+    return Analysis(
+        model=model,
+        overview=synthesis.overview,
+        cruxes={minutes.issue(key).id: text for key, text in synthesis.cruxes.items()},
+        recommendations=[checks.attribute(each, minutes) for each in advice.values()],
+    )
+
+
+async def _confirm(floor: Floor, analysis: Analysis, step: str, draft: int) -> None:
+    def ask(final: Statement) -> Ask[Confirmation]:
+        seat = floor.prompter.seat(final.persona)
+        excerpts = floor.prompter.excerpts([final], floor.prompter.room(seat) // 3)
+        prompt = floor.prompter.prompt("confirm", seat, analysis=analysis, final=final, text=excerpts[0][1])
+        shape = Shape(sizes={"correction": (0, 1)}, omit=["correction"] * floor.table.is_small(seat))
+        return Ask(seat, prompt, Confirmation, shape, with_context=False)
+
+    asks = [ask(final) for final in floor.minutes.of_kind("final").values()]
+    for name, turn in (
+        await floor.table.wave(f"{step}+confirm", "The personas check the synthesis", asks)
+    ).items():
+        objection = " ".join(
+            [f"{floor.minutes.title(name)} finds it wrong about them.", *turn.reply.correction]
+        )
+        results = {checks.FAITHFUL: "" if turn.reply.summary_is == "accurate" else objection.rstrip(".")}
+        floor.note(
+            Checked(subject=STEP, draft=draft, phase=SYNTHESIS, by=f"{name} ({turn.model})", results=results)
+        )

@@ -1,0 +1,1 @@
+"""Personas: loading them, building them from documents, asking one, and adding to their memory."""

@@ -1,0 +1,84 @@
+"""What a prompt shows of a persona: as much as fits, and the most relevant first."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from roundtable.engine.templates import Prompts
+from roundtable.formats.personas import prose
+from roundtable.formats.personas.persona import Element, Persona
+from roundtable.inputs.text import estimate_tokens
+
+prompts = Prompts("roundtable.formats.personas")
+
+
+@dataclass(frozen=True)
+class Card:
+    title: str
+    soul: str
+    memories: list[str]
+    elements: list[Element]
+
+    def text(self, *, small: bool, remembers: bool = True) -> str:
+        return prompts("card", card=self, small=small, remembers=remembers).own
+
+
+@dataclass(frozen=True)
+class _Allowance:
+    soul: int
+    memory: int
+    elements: int
+    most_elements: int
+
+
+# A small model reads slowly and loses the thread of a long prompt.
+_SMALL = _Allowance(soul=85, memory=60, elements=220, most_elements=3)
+_LARGE = _Allowance(soul=2500, memory=1500, elements=3000, most_elements=40)
+_LEAST_TOKENS = 40
+
+
+class Voice:
+    def __init__(self, persona: Persona, topic: str) -> None:
+        self.persona = persona
+        self._topic = topic
+        self._memories: dict[int, list[str]] = {}
+
+    def card(self, about: str, room: int, *, small: bool, used: Collection[str] = ()) -> Card:
+        """Takes at most `room` tokens. A small model gets elements that it has not `used` yet."""
+        most = _SMALL if small else _LARGE
+        third = max(_LEAST_TOKENS, room // 3)
+        soul = self.persona.soul.strip()
+        if small:
+            soul = _introduction(soul)
+        return Card(
+            title=self.persona.title,
+            soul=prose.opening(soul, min(most.soul, third)).removesuffix(prose.GAP if small else "").strip(),
+            memories=self._recall(min(most.memory, third)),
+            elements=self._elements(
+                about, min(most.elements, third), most.most_elements, used if small else ()
+            ),
+        )
+
+    def _recall(self, tokens: int) -> list[str]:
+        if tokens not in self._memories:
+            self._memories[tokens] = prose.relevant(prose.entries(self.persona.memory), self._topic, tokens)
+        return self._memories[tokens]
+
+    def _elements(self, about: str, tokens: int, most: int, used: Collection[str]) -> list[Element]:
+        elements = self.persona.elements
+        order = prose.ranked([element.text for element in elements], f"{self._topic}\n{about}")
+        chosen: list[Element] = []
+        for position in sorted(order, key=lambda position: elements[position].id in used)[:most]:
+            element = elements[position]
+            if not chosen:
+                element = element.model_copy(update={"text": prose.opening(element.text, tokens)})
+            cost = estimate_tokens(f"- {element.id}: {element.text}\n")
+            if cost <= tokens or not chosen:
+                chosen.append(element)
+                tokens -= cost
+        return chosen
+
+
+def _introduction(soul: str) -> str:
+    """The first paragraph, with those after it if it says little."""
+    parts = prose.entries(soul) or [soul]
+    return parts[0] if estimate_tokens(parts[0]) >= _LEAST_TOKENS else " ".join(parts)
