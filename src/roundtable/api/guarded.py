@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from roundtable.api.catalog import format_named
-from roundtable.api.preparing import prepare
+from roundtable.api.preparing import check_models, prepare
 from roundtable.api.running import Changes
 from roundtable.engine.history import History
 from roundtable.engine.plan import Caps, Plan
@@ -30,6 +30,8 @@ LIBRARY_OPTIONS = {  # a name in that folder of the project, or a path
     "con": "roles",
     "personas": "personas",
 }
+_WRITTEN_TO = ("folder", "out")
+_FIXED_OUTPUT = {"panel": "logs/clone-sessions"}
 WORD_OPTIONS = (
     *("topic", "idea", "options", "attachments", "focus", "constraints", "outcome", "name", "since"),
     *("action", "agenda", "order", "participation", "policy", "fail_on"),
@@ -54,12 +56,14 @@ def prepare_guarded(
     for name, value in request:
         for text in _texts(value):
             _check_option(name, text, workspace, offered, given=name in given)
+    if format_name in _FIXED_OUTPUT:
+        _check_path(_FIXED_OUTPUT[format_name], workspace)
     caps = allowed_caps(Caps(budget=request.budget, max_calls=request.max_calls), workspace)
     given |= caps.model_dump()
     if not workspace.config.models and not any(given.get(name) for name in ("models", "author", "reviewers")):
         given["models"] = [spec for spec in offered if spec != MANUAL]
         if not given["models"]:
-            raise _nothing_configured(workspace)
+            raise nothing_configured(workspace)
     plan = prepare(format_name, given, workspace)
     for seat in plan.everyone:  # a format may take a model from elsewhere, such as a file in its folder
         _check_model(seat.model, workspace, offered)
@@ -83,8 +87,7 @@ def allowed_caps(wanted: Caps, workspace: Workspace) -> Caps:
     """The caps wanted, with the configured ones where none is. A higher one is refused."""
     caps = wanted.model_dump()
     for name, value in caps.items():
-        set_to = [getattr(config, name) for config in (workspace.user_config, workspace.config)]
-        ceiling = min((cap for cap in set_to if cap is not None), default=None)
+        ceiling = _lowest(name, workspace.user_config, workspace.config)
         if value is None:
             caps[name] = ceiling
         elif ceiling is not None and not value <= ceiling:
@@ -93,6 +96,20 @@ def allowed_caps(wanted: Caps, workspace: Workspace) -> Caps:
                 f"The user can change the config, or pass --{name.replace('_', '-')} in a terminal.",
             )
     return Caps.model_validate(caps)
+
+
+def capped(plan: Plan, workspace: Workspace) -> Plan:
+    """For a plan made from an earlier run, whose caps may have come from flags."""
+    caps = {
+        name: _lowest(name, plan.caps, workspace.user_config, workspace.config) for name in Caps.model_fields
+    }
+    plan = plan.model_copy(update={"caps": Caps.model_validate(caps)})
+    check_models(plan, workspace)  # a budget needs prices
+    return plan
+
+
+def _lowest(cap: str, *holders: object) -> float | None:
+    return min((value for holder in holders if (value := getattr(holder, cap)) is not None), default=None)
 
 
 def _texts(value: object) -> Iterator[str]:
@@ -112,6 +129,8 @@ def _check_option(name: str, text: str, workspace: Workspace, offered: Sequence[
         _check_model(text.strip() if name == "facilitator" else split_binding(text)[1], workspace, offered)
     elif name in PATH_OPTIONS:
         _check_path(text, workspace)
+        if name in _WRITTEN_TO:
+            _check_links_in(text, workspace)
     elif name in LIBRARY_OPTIONS:
         _check_path(text, workspace)
         for path in (workspace.project / LIBRARY_OPTIONS[name]).glob("*"):
@@ -127,19 +146,27 @@ def _check_model(spec: str, workspace: Workspace, offered: Sequence[str]) -> Non
     if spec in offered:
         return
     if all(model == MANUAL for model in offered):
-        raise _nothing_configured(workspace)
+        raise nothing_configured(workspace)
     # The spec is not repeated: it may hold a key.
     raise InputError(
         "That model is not one that the user chose.", f"Choose from: {', '.join(dict.fromkeys(offered))}."
     )
 
 
-def _nothing_configured(workspace: Workspace) -> InputError:
+def nothing_configured(workspace: Workspace) -> InputError:
     return InputError(
         "No model is configured, and none is downloaded unasked.",
         f"Run `roundtable init` in a terminal, or put `models: [local]` in "
         f"{workspace.user_folder / 'config.yaml'}. `manual` seats need no set-up.",
     )
+
+
+def _check_links_in(folder: str, workspace: Workspace) -> None:
+    """A format reads and replaces the documents in its folder, and in the folders directly below."""
+    root = workspace.project / folder.strip()
+    for path in [*root.glob("*"), *root.glob("*/*.md")]:
+        if path.is_symlink() and (path.suffix == ".md" or path.is_dir()):
+            _check_path(os.path.relpath(path, workspace.project), workspace)
 
 
 def _check_path(typed: str, workspace: Workspace) -> None:

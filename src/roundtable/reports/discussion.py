@@ -18,6 +18,7 @@ from roundtable.pages.blocks import (
     labelled,
 )
 from roundtable.reports import common, votes
+from roundtable.reports.comparison import comparison
 from roundtable.reports.transcript import escalation_in_words, quoted, transcript
 
 _MOST_QUOTATIONS = 6
@@ -31,6 +32,7 @@ def page(history: History) -> Page:
         *(_decision(history, conclusion, settings, ballots) if conclusion else common.unfinished(history)),
         *common.notices(history),
         *_open_escalations(history),
+        *comparison(history, conclusion),
         *(_vote(history, conclusion, settings, ballots) if ballots else []),
         *_evidence(history),
         *(_analysis(conclusion, ballots) if conclusion else []),

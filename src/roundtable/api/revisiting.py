@@ -1,0 +1,61 @@
+"""New runs from finished ones."""
+
+from collections.abc import Mapping
+from itertools import takewhile
+
+from pydantic import ValidationError
+
+from roundtable.api.catalog import format_named, page_of
+from roundtable.api.preparing import check_models, prepare
+from roundtable.api.running import Claim, begin
+from roundtable.engine.plan import Plan
+from roundtable.engine.questions import Who
+from roundtable.errors import InputError
+from roundtable.formats.followup.moves import earlier_of
+from roundtable.formats.followup.parent import finished
+from roundtable.formats.followup.reopening import ReopenRequest, plan_reopening, to_be_said
+from roundtable.inputs.workspace import Workspace
+from roundtable.pages import markdown
+from roundtable.pages.blocks import Heading, Paragraph, labelled
+from roundtable.reports.common import accounting
+
+
+def prepare_follow_up(run: str, question: str, options: Mapping[str, object], workspace: Workspace) -> Plan:
+    """`options` are those of every run, and `seat`."""
+    parent = finished(run, workspace)
+    bookkeeping = accounting(parent)[0]
+    blocks = [
+        Heading(parent.plan.topic, 1),
+        *(Paragraph(labelled(f"The {e.data['by']} added", e.data["text"])) for e in parent.all("said")),
+        *takewhile(lambda block: block != bookkeeping, page_of(parent).body),
+    ]
+    given = {"run": parent.run, "question": question, "report": markdown.render(blocks)}
+    return prepare("follow-up", {**options, **given}, workspace)
+
+
+def prepare_reopening(run: str, fact: str, options: Mapping[str, object], workspace: Workspace) -> Plan:
+    """Start the plan with `begin_reopened`."""
+    plan = plan_reopening(_request({**options, "run": run, "fact": fact}), workspace)
+    check_models(plan, workspace)
+    return plan.model_copy(update={"rules_version": format_named(plan.format).rules_version})
+
+
+def begin_reopened(plan: Plan, workspace: Workspace, by: Who = "person") -> Claim:
+    """The fact enters the first wave, after all that was said in the earlier run."""
+    earlier = earlier_of(plan)
+    assert earlier
+    claim = begin(plan, workspace)
+    try:
+        claim.store.append(claim.run, [("said", "", said.model_dump()) for said in to_be_said(earlier, by)])
+    except BaseException:
+        claim.release()
+        raise
+    return claim
+
+
+def _request(options: Mapping[str, object]) -> ReopenRequest:
+    try:
+        return ReopenRequest.model_validate({k: v for k, v in options.items() if v is not None})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(f"Cannot use the {problem['loc'][0]} given.", f"{problem['msg']}.") from None

@@ -1,0 +1,1 @@
+"""Coming back to a finished run: with a question, or with a changed fact."""

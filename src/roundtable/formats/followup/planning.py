@@ -1,0 +1,70 @@
+"""Planning a follow-up question to the seats of a finished run of any format."""
+
+from collections.abc import Iterator
+
+from roundtable.engine.history import History
+from roundtable.engine.plan import Estimate, Plan
+from roundtable.engine.readable import readable
+from roundtable.formats.base import RunRequest
+from roundtable.formats.followup.parent import finished, plan_from
+from roundtable.formats.followup.records import Settings
+from roundtable.formats.planning import checked_topic
+from roundtable.inputs.documents import Document
+from roundtable.inputs.names import pick
+from roundtable.inputs.text import estimate_tokens
+from roundtable.inputs.workspace import Workspace
+
+
+class FollowUpRequest(RunRequest):
+    format = "follow-up"
+
+    run: str
+    question: str
+    seat: str | None = None
+    report: str  # the parent's, as text
+
+
+def plan_follow_up(request: FollowUpRequest, workspace: Workspace) -> Plan:
+    question = checked_topic(request.question, "question")
+    parent = finished(request.run, workspace)
+    seats = parent.plan.seats
+    if request.seat:
+        name = pick(request.seat, [seat.name for seat in seats], "seat")
+        seats = [seat for seat in seats if seat.name == name]
+    if parent.plan.format == request.format:
+        earlier = Settings.model_validate(parent.plan.settings)
+        settings = earlier.model_copy(update={"record": f"{earlier.record}\n\n{request.report}"})
+    else:
+        words = {turn.data["seat"]: readable(turn.data["reply"]) for turn in parent.all("turn")}
+        settings = Settings(about=parent.plan.topic, record=request.report, last_words=words)
+    return plan_from(
+        parent,
+        request,
+        workspace,
+        topic=question,
+        seats=seats,
+        documents=_documents(parent),
+        settings=settings,
+        estimate=Estimate(
+            waves=1,
+            turns_per_seat=(1, 1),
+            facilitator_turns=(0, 0),
+            material_tokens=estimate_tokens(settings.record),
+        ),
+        notes=[f"A follow-up to run {parent.run}."],
+    )
+
+
+def _documents(parent: History) -> list[Document]:
+    """What the parent read and wrote."""
+    written = [Document(name=path, text=text) for path, text in parent.files.items()]
+    return [*parent.plan.documents, *_documents_within(parent.plan.settings), *written]
+
+
+def _documents_within(value: object) -> Iterator[Document]:
+    """A format keeps the text that it works on, such as a design under review, among its settings."""
+    if isinstance(value, dict) and value.keys() == Document.model_fields.keys():
+        yield Document.model_validate(value)
+    elif isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _documents_within(part)

@@ -1,0 +1,1 @@
+"""Roundtable as an MCP server."""

@@ -1,0 +1,95 @@
+"""The MCP server. It uses the SDK's low level, where the size of each schema is ours to decide."""
+
+import asyncio
+import json
+import signal
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from mcp import MCPError, types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
+from pydantic import ValidationError
+
+from roundtable.errors import InputError, RoundtableError
+from roundtable.mcp.desk import Desk
+from roundtable.mcp.tools import INSTRUCTIONS, TOOLS, Tool, input_schema
+
+
+def serve(project: Path, models: Sequence[str]) -> None:
+    """Until the client closes standard input. Runs that are going on are left to be resumed."""
+
+    async def on_stdio() -> None:
+        server = build(project, models)
+        async with stdio_server() as (reader, writer):
+            await server.run(reader, writer, server.create_initialization_options())
+
+    # An orderly exit would wait for a line of input, and the journal is safe from a kill.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    asyncio.run(on_stdio())
+
+
+def build(project: Path, models: Sequence[str] = ()) -> Server[Desk]:
+    @asynccontextmanager
+    async def lifespan(_: Server[Desk]) -> AsyncIterator[Desk]:
+        desk = Desk(project, models)
+        try:
+            yield desk
+        finally:
+            await asyncio.shield(desk.close())
+
+    return Server(
+        "roundtable",
+        version=version("roundtable-council"),
+        instructions=INSTRUCTIONS,
+        lifespan=lifespan,
+        on_list_tools=_list_tools,
+        on_call_tool=_call_tool,
+    )
+
+
+async def _list_tools(*_: object) -> types.ListToolsResult:
+    return types.ListToolsResult(
+        tools=[
+            types.Tool(
+                name=name,
+                description=" ".join(str(tool.__doc__).split()),
+                input_schema=input_schema(tool),
+                annotations=types.ToolAnnotations(read_only_hint=True) if tool.read_only else None,
+            )
+            for name, tool in TOOLS.items()
+        ]
+    )
+
+
+async def _call_tool(
+    request: ServerRequestContext[Desk], params: types.CallToolRequestParams
+) -> types.CallToolResult:
+    if params.name not in TOOLS:
+        raise MCPError(types.INVALID_PARAMS, f"There is no tool called {params.name!r}.")
+
+    async def tell(seconds: float, news: str) -> None:
+        await request.session.report_progress(seconds, message=news)
+
+    try:
+        result = await request.lifespan_context.call(
+            _parsed(TOOLS[params.name], params.arguments or {}), tell
+        )
+    except RoundtableError as error:
+        return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
+    text = json.dumps(result, ensure_ascii=False)
+    return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=result)
+
+
+def _parsed(tool: type[Tool], arguments: dict[str, Any]) -> Tool:
+    given = {name: value for name, value in arguments.items() if value is not None}
+    if isinstance(given.get("text"), dict):  # agents like to pass a seat's JSON reply as it is
+        given["text"] = json.dumps(given["text"], ensure_ascii=False)
+    try:
+        return tool.model_validate(given)
+    except ValidationError as error:
+        problems = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()]
+        raise InputError(f"{'; '.join(problems)}.", f"It takes: {', '.join(tool.model_fields)}.") from None

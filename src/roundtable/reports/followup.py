@@ -1,0 +1,25 @@
+"""The answers to a follow-up question."""
+
+from roundtable.engine.history import History
+from roundtable.formats.followup.records import Answers, Settings
+from roundtable.pages.blocks import Block, Heading, Page, Paragraph, Quote, Strong
+from roundtable.reports import common
+from roundtable.reports.transcript import quoted
+
+
+def page(history: History) -> Page:
+    plan, answers = history.plan, history.record(Answers)
+    body: list[Block] = [] if history.status == "done" else common.unfinished(history)
+    if common.title(history) != plan.topic:
+        body.append(Quote(plan.topic, "the question"))
+    body += common.notices(history)
+    for answer in answers.answers if answers else []:
+        body.append(Paragraph((Strong(answer.seat), f" ({common.models_of(history, answer.seat)})")))
+        body += [Quote(answer.answer), *map(quoted, answer.quotations)]
+    body.append(Paragraph(f"A follow-up to run {plan.parent}, whose result it does not change."))
+    about = Settings.model_validate(plan.settings).about
+    return Page(
+        common.title(history),
+        [*body, *common.accounting(history)],
+        [Heading("The earlier topic"), Quote(about)],
+    )
