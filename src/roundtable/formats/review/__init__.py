@@ -1,0 +1,1 @@
+"""Several reviewers criticise a document, and code checks what they quote."""

@@ -1,0 +1,115 @@
+"""What a review leaves in the journal, for reports to read."""
+
+from typing import Literal
+
+from roundtable.engine.plan import Stored
+from roundtable.inputs.documents import Document
+
+Priority = Literal["high", "medium", "low"]
+Stance = Literal["agree", "other_fix", "dispute", "unsure"]
+Dimension = Literal["architecture", "feasibility", "risk", "alternative"]
+PRIORITIES: tuple[Priority, ...] = ("high", "medium", "low")
+
+
+class Anchor(Stored):
+    """Where a finding points, as code found it. `none` is for reviews written by other tools."""
+
+    kind: Literal["quote", "omission", "unverified", "none"] = "none"
+    file: str = ""
+    section: str = ""
+    section_line: int | None = None
+    quote: str | None = None
+    line: int | None = None  # of a quotation that was found
+    last_line: int | None = None
+
+    @property
+    def verified(self) -> bool:
+        return self.kind in ("quote", "omission")
+
+
+class Finding(Stored):
+    id: str
+    reviewer: str
+    title: str
+    priority: Priority
+    issue: str
+    suggestion: str = ""
+    rationale: str = ""
+    dimension: Dimension | None = None
+    anchor: Anchor = Anchor()
+
+
+class Mark(Stored):
+    """One reviewer's view of another's finding."""
+
+    reviewer: str
+    finding: str
+    stance: Stance
+    reason: str = ""
+    same_as: str | None = None  # a finding of this reviewer's own
+
+
+class Review(Stored):
+    """One reviewer's reading of the text."""
+
+    reviewer: str
+    model: str
+    whole: bool = True  # False if a part went unread
+    summary: str
+    assessments: dict[str, str] = {}  # by dimension
+    findings: list[Finding]
+    turns: list[str] = []  # the steps of the replies that it was made from
+
+
+class Merged(Stored):
+    """Findings that say the same thing, the strongest first, and what the others make of them."""
+
+    id: str
+    findings: list[Finding]
+    marks: list[Mark] = []
+
+    @property
+    def lead(self) -> Finding:
+        return self.findings[0]
+
+    @property
+    def found_by(self) -> list[str]:
+        return list(dict.fromkeys(finding.reviewer for finding in self.findings))
+
+    def marked(self, *stances: Stance) -> list[Mark]:
+        return list({mark.reviewer: mark for mark in self.marks if mark.stance in stances}.values())
+
+
+class Dismissal(Stored):
+    """An entry of the dismissals file whose text still stands, and where it stands."""
+
+    anchor: Anchor
+    why: str
+
+
+class Dismissed(Stored):
+    finding: Finding
+    why: str
+
+
+class Settings(Stored):
+    documents: list[Document]
+    focus: str | None = None
+    fail_on: Priority | None = None
+    since: str | None = None
+    changed: dict[str, list[str]] | None = None  # by file, the sections that may raise findings
+    dismissals: list[Dismissal] = []
+
+    @property
+    def anything_changed(self) -> bool:
+        return self.changed is None or any(self.changed.values())
+
+
+class Result(Stored):
+    reviews: list[Review]
+    failed: list[str]
+    marks: list[Mark]
+    findings: list[Merged]  # worst first
+    dismissed: list[Dismissed]
+    out_of_scope: int  # findings in sections that had not changed
+    blocking: list[str]
