@@ -34,8 +34,8 @@ def page(history: History) -> Page:
         *_open_escalations(history),
         *comparison(history, conclusion),
         *(_vote(history, conclusion, settings, ballots) if ballots else []),
-        *_evidence(history),
-        *(_analysis(conclusion, ballots) if conclusion else []),
+        *context_quotations(history),
+        *(facilitators_analysis(conclusion, ballots) if conclusion else []),
         *common.accounting(history),
     ]
     # Sides were dealt by position, which holds also where the facilitator picked the roles.
@@ -119,7 +119,7 @@ def _vote(
     return [*blocks, heading, *(quotes or [Paragraph("No seat that voted dissents.")])]
 
 
-def _evidence(history: History) -> list[Block]:
+def context_quotations(history: History) -> list[Block]:
     speeches = [speech for done in history.records(Round).values() for speech in done.speeches]
     quotations = list({q.text: q for speech in speeches for q in speech.quotations}.values())
     if not quotations:
@@ -129,7 +129,7 @@ def _evidence(history: History) -> list[Block]:
     return [Heading("Quotations from the context"), *map(quoted, quotations[:_MOST_QUOTATIONS]), *rest]
 
 
-def _analysis(conclusion: Conclusion, ballots: list[Vote]) -> list[Block]:
+def facilitators_analysis(conclusion: Conclusion, ballots: list[Vote]) -> list[Block]:
     heading, analysis = Heading("Facilitator's analysis"), conclusion.analysis
     if not analysis:
         return [heading, Paragraph("There is none: the facilitator failed.")]

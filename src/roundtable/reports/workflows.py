@@ -1,10 +1,12 @@
 """A workflow's memo, then what it added to the documents."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from roundtable.engine.history import History
 from roundtable.formats.discussion.records import Conclusion, Escalated, Vote
 from roundtable.formats.discussion.replies import Ballot
+from roundtable.formats.workflows.documents.decisions import decision_records
 from roundtable.formats.workflows.documents.entries import stand_in_words
 from roundtable.formats.workflows.documents.overview import TITLES, overview_blocks
 from roundtable.formats.workflows.documents.sections import sections
@@ -12,7 +14,7 @@ from roundtable.formats.workflows.records import Artifact, ItemResult, Minutes, 
 from roundtable.formats.workflows.rules import adopted_in_words, open_critical_items
 from roundtable.pages import blocks as b
 from roundtable.reports import common, votes
-from roundtable.reports.discussion import _analysis, _evidence
+from roundtable.reports.discussion import context_quotations, facilitators_analysis
 from roundtable.reports.transcript import escalation_in_words, transcript
 
 _TONES: dict[str, b.Tone] = {"support": "for", "stand_aside": "between", "block": "against"}
@@ -32,8 +34,8 @@ def page(history: History) -> b.Page:
         b.Heading("Agenda"),
         _agenda(settings, results),
         *_votes(history, settings, [artifact for result in results for artifact in result.artifacts]),
-        *_evidence(history),
-        *(_analysis(conclusion, []) if conclusion else []),
+        *context_quotations(history),
+        *(facilitators_analysis(conclusion, []) if conclusion else []),
         *common.accounting(history),
     ]
     appendix = [*(_documents(history, settings, minutes) if minutes else []), *_transcript(history, settings)]
@@ -118,7 +120,10 @@ def _documents(history: History, settings: WorkflowSettings, minutes: Minutes) -
     parts = sections(settings, minutes.artifacts, minutes.titles, len(history.plan.seats))
     drawn = overview_blocks(minutes.overview) if minutes.overview else {}
     parts = {TITLES[name]: blocks for name, blocks in drawn.items()} | parts
-    return [block for title, blocks in parts.items() if blocks for block in (b.Heading(title), *blocks)]
+    shown = [block for title, blocks in parts.items() if blocks for block in (b.Heading(title), *blocks)]
+    for record in decision_records(history, settings, minutes).values():
+        shown += [replace(one, level=one.level + 1) if isinstance(one, b.Heading) else one for one in record]
+    return shown
 
 
 def _transcript(history: History, settings: WorkflowSettings) -> list[b.Block]:
