@@ -80,7 +80,7 @@ class Stage:
         if call.kind == "Confirmation":
             return {"correction": []}
         reply = {"statement": self.speech(name, 20 if call.kind == "Speech" else 90), "assumptions": []}
-        reply |= {"outside_knowledge": False, "departs": [], "lesson": [], "headline": CLAIMS[name]}
+        reply |= {"outside_knowledge": [], "departs": [], "lesson": [], "headline": CLAIMS[name]}
         if not call.model.endswith("1b"):
             reply["cites"] = [self.cites[name]]
             if "quote" in fields:
@@ -96,9 +96,9 @@ class Stage:
     def _moderate(self, call):
         first = ISSUES[0] if call.model.endswith("1b") else "I1"
         return {
-            "too_broad": False,
+            "left_out": [],
             "framing": "Whether and how to raise prices.",
-            "issues": ISSUES,
+            "claims": ISSUES,
             "new_issues": [],
             "questions": [
                 {"issue": first, "persona": "bursar", "question": "Which ledger line do prices miss?"},

@@ -24,7 +24,7 @@ class Minutes:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.personas: dict[str, Persona] = {persona.name: persona for persona in settings.personas}
-        self.agenda = Agenda(framing="", narrowed=False, issues=[])
+        self.agenda = Agenda(framing="", issues=[])
         self.drafts: list[Statement] = []
         self.statements: dict[str, Statement] = {}  # the last draft of each, in speaking order
         self.checks: list[Checked] = []

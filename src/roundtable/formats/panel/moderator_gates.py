@@ -26,11 +26,9 @@ _DENIAL = re.compile(r"\b(?:no|not|never|without)\b|n['’]t\b", re.I)
 
 def check_framing(framing: Framing) -> dict[str, str]:
     problems = [
-        f"nobody can agree or disagree with “{issue}”; make it a claim"
-        for issue in framing.issues
-        if _OPEN_QUESTION.match(issue)
+        f"“{issue}” is a question, not a claim" for issue in framing.claims if _OPEN_QUESTION.match(issue)
     ]
-    if len(distinct(framing.issues)) < FEWEST_ISSUES:
+    if len(distinct(framing.claims)) < FEWEST_ISSUES:
         problems.append(f"it needs {FEWEST_ISSUES} issues that differ from each other")
     return {"debatable issues": "; ".join(problems), "neutral": _opinion([framing.framing])}
 

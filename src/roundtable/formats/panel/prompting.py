@@ -16,7 +16,7 @@ from roundtable.inputs.text import estimate_tokens
 
 _prompts = Prompts("roundtable.formats.panel")
 
-_SMALL_EXCERPT = 90  # tokens of one statement
+_SMALL_EXCERPT = 70  # tokens of one statement
 _LEAST_EXCERPT = 30
 _LONGEST_CLAIM = 300  # characters
 _MOST_CLAIMS = 12
@@ -103,7 +103,7 @@ class Prompter:
             omit += [] if problems else ["assumptions", "departs"]
             if answering and (claims := quotable([answering])):
                 choices["quote"] = claims
-        optional = dict.fromkeys(("moved_by", "departs", "lesson"), (0, 1))
+        optional = dict.fromkeys(("moved_by", "departs", "lesson", "outside_knowledge"), (0, 1))
         sizes = {"cites": (int(small), 1 if small else 4), "assumptions": (0, 1 if small else 8), **optional}
         return Ask(
             seat, prompt, reply_type(cue.kind), Shape(choices, sizes, omit, ("cites", "quote")), key=key

@@ -42,7 +42,7 @@ class Issue(Stored):
 
 class Agenda(Stored):
     framing: str
-    narrowed: bool
+    left_out: str = ""  # of a topic that was too broad
     issues: list[Issue]
 
 
@@ -71,7 +71,7 @@ class Statement(Stored):
     cites: list[str]
     quote: str = ""
     assumptions: list[str] = []
-    outside_knowledge: bool = False
+    outside_knowledge: str = ""
     stances: dict[str, Declared] = {}  # by issue ID
     departs: str = ""
     headline: str = ""
@@ -145,7 +145,7 @@ def content_of(reply: Speech, issues: list[Issue], panel: list[Persona]) -> dict
         "cites": grounding.citations(reply.cites, reply.statement, panel),
         "quote": reply.quote,
         "assumptions": reply.assumptions,
-        "outside_knowledge": reply.outside_knowledge,
+        "outside_knowledge": " ".join(reply.outside_knowledge),
     }
     if isinstance(reply, Opening | FinalPosition):
         content["stances"] = {

@@ -1,14 +1,12 @@
 """What personas and the moderator reply in a panel."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import Field
 
-from roundtable.engine.replies import Confidence, Essay, Passage, Reply, Sentence
-from roundtable.models.base import SENTENCES
+from roundtable.engine.replies import Confidence, Passage, Reply, Sentence, Statement
 
 Stance = Literal["agree", "disagree", "nuanced", "not_addressed"]
-Remarks = Annotated[str, Field(json_schema_extra={SENTENCES: 3})]
 
 
 class Declared(Reply):
@@ -21,14 +19,16 @@ class Declared(Reply):
 
 class Speech(Reply):
     quote: str = Field(default="", description="the sentence of theirs that you answer, word for word")
-    cites: list[str] = Field(description="the IDs of the principles that you apply")
-    statement: Remarks = Field(description="what you say aloud")
+    cites: list[str] = Field(description="the principles you apply, by ID")
+    statement: Passage = Field(description="what you say aloud")
     assumptions: list[Sentence] = Field(default=[], description="each fact or figure you assume or propose")
-    outside_knowledge: bool = Field(default=False, description="true if the topic is outside your knowledge")
+    outside_knowledge: list[Sentence] = Field(
+        default=[], description="only if the topic lies outside your knowledge: what you cannot judge"
+    )
 
 
 class Opening(Speech):
-    statement: Essay = Field(description="what you say aloud")
+    statement: Statement = Field(description="what you say aloud")
     stances: dict[str, Declared] = Field(description="for each issue")
 
 
@@ -60,9 +60,9 @@ class Moderation(Reply):
 
 
 class Framing(Moderation):
-    too_broad: bool = Field(default=False, description="true if you had to narrow the topic")
+    left_out: list[Sentence] = Field(default=[], description="only if the topic is too broad: what you drop")
     framing: Sentence = Field(description="what has to be decided")
-    issues: list[Sentence] = Field(description="short claims that an adviser could agree or disagree with")
+    claims: list[Sentence] = Field(description="short statements that one can agree or disagree with")
 
 
 class Directed(Reply):

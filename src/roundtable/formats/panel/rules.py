@@ -50,14 +50,19 @@ async def run_panel(table: Table) -> Outcome:
 
 async def _frame(floor: Floor, moderator: Moderator) -> None:
     small = moderator.small
-    sizes = {"issues": (checks.FEWEST_ISSUES, checks.FEWEST_ISSUES if small else _MOST_FIRST_ISSUES)}
-    task = Task("framing", Framing, Shape(sizes=sizes, omit=["too_broad"] * small), gate=checks.check_framing)
+    sizes = {
+        "left_out": (0, 1),
+        "claims": (checks.FEWEST_ISSUES, checks.FEWEST_ISSUES if small else _MOST_FIRST_ISSUES),
+    }
+    task = Task("framing", Framing, Shape(sizes=sizes, omit=["left_out"] * small), gate=checks.check_framing)
     turn = await moderator.preside(
         "framing", FRAMING, "The moderator frames the topic", lambda: task, required=True
     )
     assert turn
-    floor.minutes.agenda = Agenda(framing=turn.reply.framing, narrowed=turn.reply.too_broad, issues=[])
-    _add_issues(floor, turn.reply.issues, "framing", FRAMING)
+    floor.minutes.agenda = Agenda(
+        framing=turn.reply.framing, left_out=" ".join(turn.reply.left_out), issues=[]
+    )
+    _add_issues(floor, turn.reply.claims, "framing", FRAMING)
 
 
 async def _open(floor: Floor) -> None:

@@ -85,9 +85,10 @@ def brief(history: History, minutes: Minutes) -> list[b.Block]:
         b.Grid(["Persona", "Who", "Model"], seats),
     ]
     if agenda.issues:
-        label = "The moderator narrows the topic" if agenda.narrowed else "The moderator"
+        label = "The moderator narrows the topic" if agenda.left_out else "The moderator"
+        framing = agenda.framing + f" Left out: {agenda.left_out}" * bool(agenda.left_out)
         issues = [i.text + f" (added after phase {i.phase})" * (i.phase != FRAMING) for i in agenda.issues]
-        blocks += [b.Heading(PHASES[FRAMING]), b.Paragraph(b.labelled(label, agenda.framing))]
+        blocks += [b.Heading(PHASES[FRAMING]), b.Paragraph(b.labelled(label, framing))]
         blocks += [b.Bullets(issues, numbered=True), *analysis.flags(minutes, "framing")]
     return blocks
 
@@ -177,10 +178,13 @@ def _statement(minutes: Minutes, statement: Statement, notes: Footnotes) -> list
     if cue.opponent:
         kept = holds_quotation(minutes.said_by(cue.opponent), statement.quote)
         intro += f", on “{statement.quote}”" + ("" if kept else " (⚠ not in the record)")
-    intro += " (says that this is outside its knowledge)" * statement.outside_knowledge
+    admissions = {
+        "Outside its knowledge": statement.outside_knowledge,
+        "Departs from its DNA": statement.departs,
+    }
     details = [
         *(b.labelled("Assumes", assumption) for assumption in statement.assumptions),
-        *([b.labelled("Departs from its DNA", statement.departs)] if statement.departs else []),
+        *(b.labelled(label, text) for label, text in admissions.items() if text),
         *(
             (f"{minutes.issue(issue).text} ", b.Strong(f"{analysis.in_words(said.stance)}:"), f" {said.view}")
             for issue, said in statement.stances.items()

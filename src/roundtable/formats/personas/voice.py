@@ -31,7 +31,7 @@ class _Allowance:
 
 
 # A small model reads slowly and loses the thread of a long prompt.
-_SMALL = _Allowance(soul=85, memory=60, elements=220, most_elements=3)
+_SMALL = _Allowance(soul=85, memory=60, elements=220, most_elements=2)
 _LARGE = _Allowance(soul=2500, memory=1500, elements=3000, most_elements=40)
 _LEAST_TOKENS = 40
 

@@ -1,0 +1,136 @@
+"""One question to one persona, alone or after a panel."""
+
+from typing import ClassVar
+
+from pydantic import Field
+
+from roundtable.engine.asks import Ask
+from roundtable.engine.history import History
+from roundtable.engine.plan import FACILITATOR, Estimate, Outcome, Plan, Stored
+from roundtable.engine.replies import Reply, Sentence, Shape, Statement
+from roundtable.engine.table import Table
+from roundtable.errors import InputError
+from roundtable.formats.base import RunRequest, Typed
+from roundtable.formats.panel.minutes import Minutes
+from roundtable.formats.personas import grounding, prose
+from roundtable.formats.personas.loader import find_persona
+from roundtable.formats.personas.past import finished_panel
+from roundtable.formats.personas.persona import Element, Persona
+from roundtable.formats.personas.voice import Voice, prompts
+from roundtable.formats.planning import Casting, build_plan, checked_topic
+from roundtable.inputs.names import normal_name
+from roundtable.inputs.workspace import Workspace
+
+STEP = "answer"
+_SMALL_RECALL = 160  # tokens of the panel
+
+
+class AskRequest(RunRequest):
+    format: ClassVar[str] = "persona-ask"
+
+    persona: Typed
+    question: str
+    after: Typed = ""  # a finished panel
+
+
+class Settings(Stored):
+    persona: Persona
+    panel_topic: str = ""
+    panel: list[str] = []  # what was said there, the persona's own words first
+
+
+class Counsel(Reply):
+    cites: list[str] = Field(description="the principles you apply, by ID")
+    answer: Statement = Field(description="what you say aloud")
+    assumptions: list[Sentence] = Field(default=[], description="each fact or figure you assume or propose")
+
+    def elements(self, persona: Persona) -> list[Element]:
+        return grounding.cited_elements(grounding.citations(self.cites, self.answer, [persona]), persona)
+
+
+def plan_ask(request: AskRequest, workspace: Workspace) -> Plan:
+    question = checked_topic(request.question, "question")
+    casting, parent = Casting(request, workspace), None
+    if request.after:
+        parent = finished_panel(request.after, workspace)
+        settings = _after(parent, request.persona, workspace)
+    else:
+        settings = Settings(persona=find_persona(request.persona, workspace))
+    name = settings.persona.name
+    if name == FACILITATOR:
+        raise InputError(f"{FACILITATOR} is the moderator's seat.", "Rename the persona's folder.")
+    plan = build_plan(
+        request,
+        workspace,
+        casting,
+        topic=question,
+        seats=[settings.persona.seat(casting.deal([name])[0])],
+        settings=settings,
+        estimate=Estimate(waves=1, turns_per_seat=(1, 1), facilitator_turns=(0, 0)),
+        warnings=settings.persona.notes,
+    )
+    if not parent:
+        return plan
+    documents = [*parent.plan.documents, *(d for d in plan.documents if d not in parent.plan.documents)]
+    return plan.model_copy(update={"parent": parent.run, "documents": documents})
+
+
+def _after(panel: History, typed: str, workspace: Workspace) -> Settings:
+    """One who sat on the panel answers from the run's own copy of its files."""
+    minutes = Minutes.of(panel)
+    persona = minutes.personas.get(normal_name(typed)) or find_persona(typed, workspace)
+    latest_first = sorted(list(minutes.statements.values())[::-1], key=lambda s: s.persona != persona.name)
+    lines = [
+        f"{'You' if s.persona == persona.name else minutes.title(s.persona)}: {s.text}" for s in latest_first
+    ]
+    constraints = [f"Constraints: {text}" for text in [minutes.settings.constraints] if text]
+    return Settings(persona=persona, panel_topic=panel.plan.topic, panel=[*constraints, *lines])
+
+
+async def run_ask(table: Table) -> Outcome:
+    plan, settings = table.plan, Settings.model_validate(table.plan.settings)
+    persona, seat = settings.persona, plan.seats[0]
+    small, room = table.is_small(seat), table.room(seat)
+    card = Voice(persona, f"{plan.topic}\n{settings.panel_topic}").card("", room // 2, small=small)
+    recall = max(40, min(room // 3, _SMALL_RECALL) if small else room // 3)
+    prompt = prompts(
+        "ask",
+        card=card.text(small=small),
+        title=persona.title,
+        small=small,
+        panel_topic=prose.opening(settings.panel_topic, recall),
+        panel=prose.relevant(settings.panel, plan.topic, recall),
+    )
+    shape = Shape(
+        choices={"cites": [element.id for element in card.elements]},
+        sizes={"cites": (int(small), 1 if small else 4), "assumptions": (0, 8)},
+        omit=["assumptions"] * small,
+        lenient=["cites"],
+    )
+    said = table.said(STEP)
+    ask = Ask(seat, prompt, Counsel, shape, gate=lambda reply: _problems(reply, plan, settings, said))
+    turn = (await table.wave(STEP, f"{persona.title} answers", [ask], quorum=1))[seat.name]
+    cites = [element.id for element in turn.reply.elements(persona)]
+    return Outcome(
+        result="answered", extras={"answer": turn.reply.answer, "cites": cites, "flags": turn.flags}
+    )
+
+
+def _problems(reply: Counsel, plan: Plan, settings: Settings, said: list[str]) -> list[str]:
+    persona = settings.persona
+    given = [plan.topic, settings.panel_topic, *settings.panel, *said, *(d.text for d in plan.documents)]
+    known = grounding.own_figures(persona) | grounding.figures(given)
+    problems = [
+        grounding.ungrounded(grounding.citations(reply.cites, reply.answer, [persona]), persona, []),
+        grounding.out_of_bounds([reply.answer], reply.assumptions, known),
+    ]
+    return list(filter(None, problems))
+
+
+def recheck(history: History) -> list[str]:
+    settings, wave = Settings.model_validate(history.plan.settings), history.wave(STEP)
+    return [
+        "The answer fails a gate, and is not flagged."
+        for turn in history.turns(STEP, Counsel).values()
+        if wave and not turn.flags and _problems(turn.reply, history.plan, settings, wave.said)
+    ]

@@ -1,0 +1,265 @@
+"""Building a persona from someone's documents. An element stays only if its quotation is found in them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import ClassVar, Literal
+
+import yaml
+from pydantic import Field
+
+from roundtable.engine.asks import Ask
+from roundtable.engine.history import History
+from roundtable.engine.plan import FACILITATOR, Estimate, Outcome, Plan, Seat, Stored
+from roundtable.engine.replies import Passage, Phrase, Reply, Sentence, Shape
+from roundtable.engine.table import Table
+from roundtable.errors import InputError, RoundtableError
+from roundtable.formats.base import RunRequest, Typed
+from roundtable.formats.personas import dna, prose, sources
+from roundtable.formats.personas.persona import DNA, MEMORY, SOUL, Element
+from roundtable.formats.personas.voice import prompts
+from roundtable.formats.planning import Casting, build_plan
+from roundtable.inputs.documents import Document
+from roundtable.inputs.names import slug
+from roundtable.inputs.quotes import locate
+from roundtable.inputs.text import estimate_tokens, words
+from roundtable.inputs.workspace import Workspace
+from roundtable.pages import blocks as b
+from roundtable.pages.markdown import render
+
+READER = "reader"
+EXPERIENCE = "experience"
+_SECTIONS = {"philosophy": "philosophies", "heuristic": "heuristics", "framework": "frameworks"}
+_PART_TOKENS, _SMALL_PART_TOKENS, _LEAST_PART_TOKENS = 6000, 600, 100
+_MOST_PARTS = 40
+_LONGEST_NAME = 80
+_SAMPLE_LINES = 5
+
+
+class NewRequest(RunRequest):
+    format: ClassVar[str] = "persona-new"
+
+    name: Typed
+    sources: list[str] = []  # paths, relative to the project
+
+
+class Settings(Stored):
+    name: str
+    title: str
+    sources: list[Document]
+
+    @property
+    def folder(self) -> str:
+        return f"personas/{self.name}"
+
+
+class Finding(Reply):
+    quote: str = Field(description="the author's sentence that shows it, word for word")
+    text: Sentence = Field(description="the idea in it, as a short rule of your own wording")
+    kind: Literal["philosophy", "heuristic", "framework", "experience"] = Field(
+        description="philosophy (belief), heuristic (rule of thumb), framework (method) or experience (event)"
+    )
+
+
+class Reading(Reply):
+    findings: list[Finding] = Field(description="each a different idea")
+
+
+class Portrait(Reply):
+    identity: Passage = Field(description='who this person is and what they care about, starting with "I"')
+    voice: Sentence = Field(description='how they talk, starting with "I"')
+    values: list[Phrase] = Field(description="what they value")
+    domains: list[Phrase] = Field(description="subjects they know, a word or two each")
+    unknown: Sentence = Field(description="subjects on which the quotations say nothing")
+
+
+class Parts(Stored):
+    read: list[sources.Part]
+    total: int
+
+
+class Sourced(Stored):
+    kind: str
+    text: str
+    quote: str
+    file: str = ""  # empty if the quotation was not found
+    line: int = 0
+
+    @property
+    def source(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+class Harvest(Stored):
+    kept: list[Sourced]
+    dropped: list[Sourced]
+
+    @property
+    def elements(self) -> list[tuple[Element, Sourced]]:
+        found = [each for each in self.kept if each.kind != EXPERIENCE]
+        named, _ = dna.with_ids(Element(id="", kind=f.kind, text=f.text, source=f.source) for f in found)
+        return list(zip(named, found, strict=True))
+
+
+def plan_new(request: NewRequest, workspace: Workspace) -> Plan:
+    title = prose.flat(request.name)
+    name = slug(title)
+    if not any(map(str.isalnum, title)) or len(title) > _LONGEST_NAME or name == FACILITATOR:
+        raise InputError(
+            f"That cannot name a persona: it takes 1 to {_LONGEST_NAME} characters, and not '{FACILITATOR}'.",
+            'For example: roundtable persona new "Our Founder" --from interviews/',
+        )
+    taken = (path for path in (workspace.project / "personas").glob("*") if slug(path.name) == name)
+    if existing := next(taken, None):
+        raise InputError(f"personas/{existing.name} exists already.", "Choose another name, or move it away.")
+    if not (request.sources or request.context or request.attachments):
+        raise InputError("There is nothing to build the persona from.", "Name files or a folder with --from.")
+    casting = Casting(request, workspace)
+    plan = build_plan(
+        request.model_copy(update={"context": [*request.sources, *request.context]}),
+        workspace,
+        casting,
+        topic=f"How {title} thinks",
+        seats=[Seat(name=READER, model=casting.deal([READER])[0])],
+        settings=Settings(name=name, title=title, sources=[]),
+        estimate=Estimate(waves=2, turns_per_seat=(0, 0), facilitator_turns=(1, 1)),
+    )
+    # The sources are read in parts, so they are not context for every call.
+    settings = Settings(name=name, title=title, sources=plan.documents)
+    sizes = [estimate_tokens(document.text) for document in plan.documents]
+    fewest, most = (
+        min(_MOST_PARTS, sum(1 + size // part for size in sizes))
+        for part in (_PART_TOKENS, _SMALL_PART_TOKENS)
+    )
+    estimate = {"turns_per_seat": (fewest, most), "material_tokens": min(_PART_TOKENS, max(sizes))}
+    return plan.model_copy(
+        update={
+            "documents": [],
+            "settings": settings.model_dump(mode="json"),
+            "estimate": plan.estimate.model_copy(update=estimate),
+        }
+    )
+
+
+async def run_new(table: Table) -> Outcome:
+    settings = Settings.model_validate(table.plan.settings)
+    harvest = await _read(table, settings)
+    table.record("harvest", harvest)
+    if not harvest.elements:
+        raise RoundtableError(
+            "No element came with a quotation that is in the sources, so no persona was written.",
+            "Start again with a stronger model, or with documents in which the person states their views.",
+        )
+    portrait = await _portray(table, settings, harvest)
+    for file, text in _files(settings, harvest, portrait).items():
+        table.publish(f"file/{file}", Path(settings.folder, file), text)
+    elements = [
+        element.model_dump() | found.model_dump(include={"quote", "file", "line"})
+        for element, found in harvest.elements
+    ]
+    extras = {"persona": settings.name, "elements": elements, "dropped": len(harvest.dropped)}
+    return Outcome(result="built", extras=extras)
+
+
+async def _read(table: Table, settings: Settings) -> Harvest:
+    seat, documents = table.plan.seats[0], settings.sources
+    small = table.is_small(seat)
+
+    def cut() -> Parts:
+        size = min(table.room(seat), _SMALL_PART_TOKENS if small else _PART_TOKENS)
+        parts = sources.parts_of(documents, max(_LEAST_PART_TOKENS, size))
+        return Parts(read=sources.spread(parts, _MOST_PARTS), total=len(parts))
+
+    def ask(number: int, part: sources.Part) -> Ask[Reading]:
+        text = part.text(documents)
+        choices = sources.quotable(text) if small else []
+        most = min(4, len(choices) or 1) if small else 14
+        shape = Shape(
+            {"quote": choices} if choices else {},
+            {"findings": (min(3, len(choices)), most)},
+            lenient=["quote"],
+        )
+        prompt = prompts(
+            "read", text=text, file=documents[part.document].name, title=settings.title, small=small
+        )
+        return Ask(seat, prompt, Reading, shape, key=f"part-{number}")
+
+    parts = table.remember("parts", Parts, cut)
+    if len(parts.read) < parts.total:
+        table.warn(
+            "coverage",
+            f"The sources make {parts.total:,} parts, and {len(parts.read)} of them, evenly spaced, were "
+            "read. Give fewer documents, or seat a model with a larger window.",
+        )
+    asks = [ask(number, part) for number, part in enumerate(parts.read, 1)]
+    turns = await table.wave("read", "Reading the sources", asks, quorum=1)
+    return _sift(
+        [(part, turns[a.name].reply) for a, part in zip(asks, parts.read, strict=True) if a.name in turns],
+        documents,
+    )
+
+
+def _sift(readings: Sequence[tuple[sources.Part, Reading]], documents: Sequence[Document]) -> Harvest:
+    kept, dropped = [], []
+    seen: set[tuple[str, ...]] = set()
+    for part, reading in readings:
+        for finding in reading.findings:
+            found = Sourced(kind=finding.kind, text=prose.flat(finding.text), quote=prose.flat(finding.quote))
+            wording = tuple(words(found.text))
+            if not (place := sources.source_of(finding.quote, documents, part.document)):
+                dropped.append(found)
+            elif wording not in seen:
+                seen.add(wording)
+                kept.append(found.model_copy(update={"file": place[0], "line": place[1]}))
+    return Harvest(kept=kept, dropped=dropped)
+
+
+async def _portray(table: Table, settings: Settings, harvest: Harvest) -> Portrait:
+    seat = table.plan.facilitator
+    small, room = table.is_small(seat), table.room(seat)
+    tokens = max(_LEAST_PART_TOKENS, min(room, _SMALL_PART_TOKENS // 2 if small else _PART_TOKENS))
+    quotes = prose.relevant(list(dict.fromkeys(found.quote for found in harvest.kept)), "", tokens)
+    shape = Shape(sizes=dict.fromkeys(("values", "domains"), (1, 3 if small else 8)))
+    ask = Ask(seat, prompts("portrait", quotes=quotes, title=settings.title), Portrait, shape)
+    turn = await table.facilitate("portrait", "Describing the voice", ask, required=True)
+    assert turn
+    return turn.reply
+
+
+def _files(settings: Settings, harvest: Harvest, portrait: Portrait) -> dict[str, str]:
+    samples = list({found.quote: found for found in harvest.kept}.values())[:_SAMPLE_LINES]
+    soul: list[b.Block] = [
+        b.Heading(settings.title, 1),
+        b.Paragraph(f"{portrait.identity} {portrait.voice}"),
+        b.Heading("In my own words"),
+        b.Bullets([f"“{found.quote}” ({found.source})" for found in samples]),
+        b.Heading("Values"),
+        b.Bullets(portrait.values),
+        b.Heading("What I do not know"),
+        b.Paragraph(portrait.unknown),
+    ]
+    events = [f"“{found.quote}” ({found.source})" for found in harvest.kept if found.kind == EXPERIENCE]
+    memory = [b.Heading(f"What {settings.title} remembers", 1), b.Bullets(events or ["Nothing yet."])]
+    sections: dict[str, list[dict[str, str]]] = {}
+    for element, found in harvest.elements:
+        entry = element.model_dump(exclude={"kind"}) | {"quote": found.quote}
+        sections.setdefault(_SECTIONS[element.kind], []).append(entry)
+    config = {
+        "name": settings.title,
+        "domains": [domain.rstrip(".") for domain in portrait.domains],
+        **sections,
+    }
+    return {
+        SOUL: render(soul)
+        + "\n<!-- A model wrote this sketch from quotations. Only those are verified. -->\n",
+        MEMORY: render(memory),
+        DNA: yaml.safe_dump(config, allow_unicode=True, sort_keys=False, width=100),
+    }
+
+
+def recheck(history: History) -> list[str]:
+    documents, harvest = Settings.model_validate(history.plan.settings).sources, history.record(Harvest)
+    return [
+        f"The quotation {found.quote!r} is not at {found.source}."
+        for found in (harvest.kept if harvest else [])
+        if locate(found.quote, [d for d in documents if d.name == found.file]) != (found.file, found.line)
+    ]

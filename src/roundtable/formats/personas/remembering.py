@@ -1,0 +1,187 @@
+"""Adding a panel's insights to its personas' memories. The person approves each; no model is called."""
+
+import re
+from collections.abc import Sequence
+from datetime import date
+from pathlib import Path
+from typing import ClassVar
+
+from roundtable.engine.history import History
+from roundtable.engine.plan import Estimate, Outcome, Plan, Stored
+from roundtable.engine.questions import Choice, Item, Question
+from roundtable.engine.table import Table
+from roundtable.errors import InputError
+from roundtable.formats.base import RunRequest, Typed
+from roundtable.formats.panel.findings import Findings
+from roundtable.formats.panel.minutes import Minutes
+from roundtable.formats.personas import prose
+from roundtable.formats.personas.loader import BUILT_IN, file_in
+from roundtable.formats.personas.past import finished_panel
+from roundtable.formats.personas.persona import DNA, MEMORY, SOUL, Persona
+from roundtable.formats.planning import Casting, build_plan
+from roundtable.inputs.text import read_text
+from roundtable.inputs.workspace import Workspace
+from roundtable.pages import markdown
+from roundtable.pages.blocks import Bullets, Heading
+
+_TOPIC_TOKENS = 50
+_RULING = re.compile(r"(\d{1,6})(?:\s*[:=]?\s*(yes|y|no|n)\b)?")
+_YES_OR_NO = [Choice(answer="yes", label="Remember"), Choice(answer="no", label="Leave out")]
+
+
+class RememberRequest(RunRequest):
+    format: ClassVar[str] = "persona-remember"
+
+    run: Typed
+    approve: Typed = ""  # the answer, given in advance
+
+
+class Insight(Stored):
+    id: str
+    persona: str
+    text: str
+
+
+class Settings(Stored):
+    insights: list[Insight]
+    folders: dict[str, str]  # by persona, relative to the project
+    built_in: list[str]  # these get a copy in the project
+    heading: str
+    approve: str = ""
+
+
+class Approval(Stored):
+    ids: list[str]
+
+
+def plan_remember(request: RememberRequest, workspace: Workspace) -> Plan:
+    panel = finished_panel(request.run, workspace)
+    minutes = Minutes.of(panel)
+    topic = prose.opening(prose.flat(panel.plan.topic), _TOPIC_TOKENS)
+    folders = {p.name: p.folder or f"personas/{p.name}" for p in minutes.personas.values()}
+    memories = {p.name: _memory(p, workspace.project / folders[p.name]) for p in minutes.personas.values()}
+    fresh = [(name, text) for name, text in _insights(minutes, topic) if not _holds(memories[name], text)]
+    if not fresh:
+        raise InputError(
+            f"Panel {panel.run} has no new insights.",
+            "They are already remembered, or were flagged by a gate.",
+        )
+    settings = Settings(
+        insights=[Insight(id=str(n), persona=name, text=text) for n, (name, text) in enumerate(fresh, 1)],
+        folders=folders,
+        built_in=[p.name for p in minutes.personas.values() if not p.folder],
+        heading=f"From panel {panel.run}, {date.fromtimestamp(panel.events[0].at).isoformat()}",
+        approve=request.approve,
+    )
+    if request.approve:
+        approved(request.approve, settings.insights)
+    # Nobody is seated, so the configured models need not be usable.
+    nobody = request.model_copy(update={"models": ["manual"], "facilitator": "manual"})
+    plan = build_plan(
+        nobody,
+        workspace,
+        Casting(nobody, workspace),
+        topic=f"What to remember of: {topic}",
+        seats=[],
+        settings=settings,
+        estimate=Estimate(waves=0, turns_per_seat=(0, 0), facilitator_turns=(0, 0)),
+    )
+    return plan.model_copy(update={"parent": panel.run})
+
+
+def _insights(minutes: Minutes, topic: str) -> list[tuple[str, str]]:
+    """In each persona's own words. A position that failed a gate must not become a source."""
+    findings, found = Findings(minutes), []
+    for name, final in findings.finals.items():
+        if minutes.flags(final.id):
+            continue
+        texts = [f"Asked “{topic}”, I held, {final.confidence:.0%} sure: {final.position}"]
+        texts += [
+            f"On “{shift.issue.text}” I moved from {shift.before} to {shift.after}. {shift.why}"
+            for shift in findings.shifts
+            if shift.persona == name and shift.why
+        ]
+        texts += [f"From “{topic}” I learned: {final.lesson}"] if final.lesson else []
+        found += [(name, prose.flat(text)) for text in texts]
+    return found
+
+
+def _memory(persona: Persona, folder: Path) -> str:
+    if not persona.folder and not folder.exists():
+        return persona.memory
+    return read_text(file_in(folder, MEMORY))
+
+
+def _holds(memory: str, text: str) -> bool:
+    return markdown.escape_line(text) in memory
+
+
+def approved(answer: str, insights: Sequence[Insight]) -> list[str]:
+    """Reads `all`, `none`, `1, 3` or lines of `ID: yes`. What is not approved is left out."""
+    ids, answer = [insight.id for insight in insights], answer.strip().lower().rstrip(".")
+    if answer in ("all", "yes", "y", "none", "no", "n"):
+        return [] if answer.startswith("n") else ids
+    remedy = f"Answer all, none, or numbers from 1 to {len(ids)}, such as: 1, {len(ids)}"
+    if not answer or _RULING.sub("", answer).strip(",; \t\n"):
+        raise InputError("That does not say which insights to remember.", remedy)
+    rulings: dict[str, bool] = {}
+    for number, word in _RULING.findall(answer):
+        if number not in ids:
+            raise InputError(f"There is no insight {number}.", remedy)
+        if rulings.setdefault(number, not word.startswith("n")) == word.startswith("n"):
+            raise InputError(f"Insight {number} is both approved and refused.", remedy)
+    return [number for number in ids if rulings.get(number)]
+
+
+async def run_remember(table: Table) -> Outcome:
+    settings = Settings.model_validate(table.plan.settings)
+    ids = approved(settings.approve, settings.insights) if settings.approve else await _ask(table, settings)
+    table.record("approval", Approval(ids=ids))
+    kept = [insight for insight in settings.insights if insight.id in ids]
+    for name, folder in settings.folders.items():
+        if texts := [insight.text for insight in kept if insight.persona == name]:
+            if name in settings.built_in:
+                _copy_built_in(table, name, folder)
+            path = file_in(table.project / folder, MEMORY)
+            memory = read_text(path)
+            # Read now, so that edits made in the meantime stay, and a replay adds nothing twice.
+            if new := [text for text in texts if not _holds(memory, text)]:
+                entry = markdown.render([Heading(settings.heading), Bullets(new)])
+                gap = "\n" if memory.endswith("\n") else "\n\n"
+                table.publish(f"memory/{name}", path, memory + gap + entry, "replace")
+    insights = [i.model_dump() | {"approved": i.id in ids} for i in settings.insights]
+    return Outcome(result="remembered" if kept else "nothing_remembered", extras={"insights": insights})
+
+
+async def _ask(table: Table, settings: Settings) -> list[str]:
+    copies = [
+        f"A built-in persona is first copied to personas/ in this project: {', '.join(settings.built_in)}."
+    ]
+    question = Question(
+        kind="ruling",
+        text=f"Which insights should be added to each persona's {MEMORY}?",
+        details=copies if settings.built_in else [],
+        items=[Item(id=i.id, text=f"{i.persona}: {i.text}", choices=_YES_OR_NO) for i in settings.insights],
+        choices=[Choice(answer="all", label="Remember all"), Choice(answer="none", label="Remember none")],
+    )
+    answer = await table.ask_person("approval", question, lambda text: approved(text, settings.insights))
+    return answer.value if answer else []
+
+
+def _copy_built_in(table: Table, name: str, folder: str) -> None:
+    for file in (SOUL, DNA, MEMORY):
+        try:
+            file_in(table.project / folder, file)
+        except InputError:
+            table.publish(f"copy/{name}/{file}", f"{folder}/{file}", read_text(BUILT_IN / name / file))
+
+
+def recheck(history: History) -> list[str]:
+    settings, approval = Settings.model_validate(history.plan.settings), history.record(Approval)
+    return [
+        f"Insight {insight.id} was {'left out though' if wanted else 'written without being'} approved."
+        for insight in settings.insights
+        if approval and (event := history.find("published", f"memory/{insight.persona}"))
+        if (wanted := insight.id in approval.ids) != _holds(event.data["text"], insight.text)
+        if wanted or _holds(event.data["text"].rpartition(settings.heading)[2], insight.text)
+    ]
