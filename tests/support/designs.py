@@ -59,3 +59,62 @@ def reviewing(stance="agree", **findings):
         return None
 
     return script
+
+
+IDEA = "A ledger for payments"
+DRAFT = {
+    "questions": [],
+    "title": "Ledger",
+    "key_constraints": ["One machine"],
+    "excluded_approaches": ["No blockchain."],
+    "core_decisions": ["SQLite holds the data."],
+    "assumptions": [],
+    "sections": [
+        {"heading": "Storage", "text": f"Every payment is written to one SQLite file. {BACKUPS}"},
+        {"heading": "API", "text": RETRIES},
+        {"heading": "Rollout", "text": "We switch all customers over on one night."},
+    ],
+}
+
+
+def edit(serves, section="Storage", text="Backups go to another site every hour.", action="append", **more):
+    return {"serves": serves, "section": section, "action": action, "heading": [], "text": text, **more}
+
+
+def blocker(issue="Nobody has ever tried to restore one.", **changes):
+    said = {"section": "Storage", "quote": [], "issue": issue, "title": "Untested restore", "continues": []}
+    return said | {"suggestion": "Restore one every month.", **changes}
+
+
+def council(stance="agree", blocks=(), findings=None, **by_kind):
+    """A whole council's script. Models in `blocks` do not pass V2; `by_kind` replaces one kind of reply."""
+    reviews = reviewing(
+        stance, **({"a": [finding()], "b": [finding(RETRIES)]} if findings is None else findings)
+    )
+
+    def script(call):
+        if call.kind in by_kind:
+            reply = by_kind[call.kind]
+            return reply(call) if callable(reply) else reply
+        if call.kind == "Draft":
+            return DRAFT
+        if call.kind == "Revision":
+            fields = call.schema["properties"]["edits"]["items"]["properties"]
+            points, sections = fields["serves"]["items"]["enum"], fields["section"]["enum"]
+            section = "Storage" if "Storage" in sections else sections[0]
+            version = "V3" if "last version" in call.prompt else "V2"
+            return {"edits": [edit([point], section, f"{version} now answers {point}.") for point in points]}
+        if call.kind == "FinalReview":
+            if call.model in blocks:
+                section = call.schema["properties"]["blockers"]["items"]["properties"]["section"]["enum"][-1]
+                return {"verdict": "remaining_issues", "blockers": [blocker(section=section)]}
+            return {"verdict": "pass", "blockers": []}
+        return reviews(call)
+
+    return script
+
+
+def on_disk(folder):
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()
+    }

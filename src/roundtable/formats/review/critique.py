@@ -34,6 +34,7 @@ class Brief:
     focus: str | None = None
     dismissals: Sequence[Dismissal] = ()
     background: Sequence[Document] = ()  # shortened if it does not fit
+    preface: str = ""  # shown beside each part, if the text is read in parts
     formal: bool = False  # a council's review, which also assesses each dimension
 
 
@@ -79,6 +80,7 @@ def _background(table: Table, material: Material, brief: Brief, seat: Seat) -> l
     if material.tokens(material.whole) > part_room(table, seat) and not table.is_small(seat):
         contents = "\n".join(material.label(piece) for piece in material.whole)
         documents.append(Document(name="all sections", text=contents))
+        documents += [Document(name="the brief", text=brief.preface)] if brief.preface else []
     excerpts = select(documents, table.plan.topic, part_room(table, seat) // _SHARE_FOR_BACKGROUND)
     return [(e.name if e.share == 1 else f"{e.name}, extracts", e.text) for e in excerpts if e.text]
 

@@ -29,9 +29,13 @@ class Material:
     """The documents under review."""
 
     def __init__(
-        self, documents: Sequence[Document], changed: Mapping[str, Collection[str]] | None = None
+        self,
+        documents: Sequence[Document],
+        changed: Mapping[str, Collection[str]] | None = None,
+        unquotable: Collection[str] = (),
     ) -> None:
         self.documents = list(documents)
+        self._unquotable = unquotable  # sections whose sentences a small model is not offered
         self._texts = {document.name: document.text for document in documents}
         self.whole = [
             Piece(
@@ -60,7 +64,8 @@ class Material:
         return {self.label(piece): piece for piece in part if piece.open}
 
     def quotable(self, part: Part) -> dict[str, Piece]:
-        return {line: piece for piece in reversed(part) if piece.open for line in sentences(self.text(piece))}
+        pieces = [piece for piece in part if piece.open and piece.section not in self._unquotable]
+        return {line: piece for piece in reversed(pieces) for line in sentences(self.text(piece))}
 
     def shown(self, part: Part) -> dict[str, str]:
         """The part's text, by file."""

@@ -1,0 +1,217 @@
+"""The final reviews. The typed verdict counts, but a finding that was dismissed cannot block again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from roundtable.engine.asks import Ask
+from roundtable.engine.plan import Seat
+from roundtable.engine.replies import Shape
+from roundtable.formats.council import changelog, proposal
+from roundtable.formats.council.folder import FINAL, Verdict
+from roundtable.formats.council.records import Confirmation, Trace
+from roundtable.formats.council.replies import FinalReview
+from roundtable.formats.council.sitting import Sitting, prompts
+from roundtable.formats.council.writing import final_review_file
+from roundtable.formats.review.anchors import anchor, same_place
+from roundtable.formats.review.coverage import Reading, cover
+from roundtable.formats.review.critique import LARGE_PART, anchor_in, unfound
+from roundtable.formats.review.crossreading import describe
+from roundtable.formats.review.merging import worded_alike
+from roundtable.formats.review.parts import Material, Part
+from roundtable.formats.review.records import Anchor, Finding
+from roundtable.formats.review.sections import closest, outline, section_named
+from roundtable.inputs.documents import Document
+from roundtable.inputs.text import estimate_tokens
+
+_MOST_BLOCKERS = 10
+
+
+@dataclass(frozen=True)
+class _Earlier:
+    """One of a reviewer's findings on V1, and the place in V2 beside which it is checked."""
+
+    trace: Trace
+    position: int
+
+    @property
+    def dismissed(self) -> bool:
+        return self.trace.ruling is not None and self.trace.ruling.kind == "reject"
+
+    def text(self, *, brief: bool) -> str:
+        finding, answer = self.trace.finding, self.trace.answer
+        if brief:
+            return finding.issue
+        said = {True: "accepted", False: "rejected", None: "answered"}[answer.accepted] if answer else ""
+        return describe(finding) + (f"\nThe author {said} it: {answer.rationale}" if answer else "")
+
+
+async def confirm(sitting: Sitting, seats: Sequence[Seat]) -> None:
+    """Each file appears as soon as its reviewer is done, so one that fails holds up no other."""
+    traces = sitting.papers.traces(1)
+    await sitting.table.together(_FinalReading(sitting, seat, traces).write() for seat in seats)
+
+
+class _FinalReading:
+    def __init__(self, sitting: Sitting, seat: Seat, traces: Sequence[Trace]) -> None:
+        self.sitting, self.seat = sitting, seat
+        second = sitting.papers.proposal(2)
+        log = changelog.section(second.text, 2)
+        # The answers that concern this reviewer stand beside its findings, unless another tool wrote them.
+        ours = log is not None and second.text.endswith(log.text) and all(t.answer for t in traces)
+        self.design = Document(
+            name=second.name, text=second.text[: log.start] if log and ours else second.text
+        )
+        self.material = Material([self.design])
+        own = [trace for trace in traces if trace.finding.reviewer == seat.name]
+        self.earlier = {f"F{n}": _Earlier(trace, self._position(trace)) for n, trace in enumerate(own, 1)}
+        self.rejected = [t.finding for t in traces if t.ruling and t.ruling.kind == "reject"]
+        rulings = filter(None, map(changelog.ruling_in, changelog.rows(second.text, 2)))
+        self.orders = [ruling.text for ruling in rulings if ruling.kind == "order"]
+
+    async def write(self) -> None:
+        sitting, name = self.sitting, self.seat.name
+        step = sitting.step(f"final-review/{name}")
+        reading = Reading(
+            step, f"Final review by {name}", self.material, [self.seat], self._room, self._ask, 1
+        )
+        covered = (await cover(sitting.table, reading))[name]
+        replies = [(part, turn.reply) for part, turn in covered.replies]
+        raised = [blocker for part, reply in replies for blocker in self._blockers(part, reply)]
+        standing = [blocker for blocker in raised if not self._dismissed(blocker)]
+        blockers = [b.model_copy(update={"id": f"{name}-f{n}"}) for n, b in enumerate(standing, 1)]
+        remarks = [" ".join(dict.fromkeys(reply.summary for _, reply in replies if reply.summary))]
+        remarks += [
+            f"Raised again, but dismissed, so it cannot block: {b.title}" for b in raised if b not in standing
+        ]
+        for item in (item for _, reply in replies if reply.verdict == "pass" for item in reply.blockers):
+            remarks.append(f"Noted, though the verdict is pass: {item.issue}")
+            sitting.table.warn(f"{step}/noted", f"{name} passed V2, yet listed a blocker: {item.title}")
+        confirmations = {
+            self.earlier[label].trace.finding.id: Confirmation(
+                settled=check.status == "settled", reason=check.reason
+            )
+            for _, reply in replies
+            for label, check in reply.checks.items()
+        }
+        verdict: Verdict = "remaining_issues" if blockers else "pass"
+        text = final_review_file(verdict, covered.model, remarks, confirmations, blockers)
+        steps = [turn.step for _, turn in covered.replies]
+        sitting.publish(f"{FINAL}{name}.md", text, steps, overruled=bool(raised) and not blockers)
+
+    def _position(self, trace: Trace) -> int:
+        sections = [section for section in outline(self.design.text) if section.text.strip()]
+        changed = (s for s in sections if trace.answer and changelog.changed_in(trace.answer, s.label))
+        section = next(changed, None) or section_named(self.design.text, trace.finding.anchor.section)
+        section = section if section in sections else closest(sections, describe(trace.finding))
+        assert section
+        return section.start + len(section.text) - 1  # what the author appends is at the end
+
+    def _room(self, seat: Seat) -> int:
+        room = self.sitting.table.room(seat)
+        said = [*(item.text(brief=False) for item in self.earlier.values()), *self.orders]
+        return min(LARGE_PART, max(room // 3, room - sum(map(estimate_tokens, said))))
+
+    def _ask(self, seat: Seat, part: Part, key: str) -> Ask[FinalReview]:
+        small = self.sitting.table.is_small(seat)
+        due = {
+            label: item.text(brief=small)
+            for label, item in self.earlier.items()
+            if not item.dismissed and any(piece.start <= item.position < piece.end for piece in part)
+        }
+        closed = [
+            f"{label}: {item.trace.finding.title}" for label, item in self.earlier.items() if item.dismissed
+        ]
+        closed += [finding.title for finding in self.rejected if finding.reviewer != seat.name]
+        prompt = prompts(
+            "final",
+            text=self.material.shown(part)[self.design.name],
+            partial=self.material.tokens(part) < self.material.tokens(self.material.whole),
+            due=due,
+            closed=closed,
+            orders=self.orders,
+            small=small,
+            seat=seat,
+        )
+        shape = Shape(
+            choices={
+                "checks": list(due),
+                "section": list(self.material.places(part)),
+                "continues": [*self.earlier],
+            },
+            sizes={"quote": (0, 1), "continues": (0, 1), "blockers": (0, _MOST_BLOCKERS)},
+            omit=["blockers", *(["summary"] if due else [])] if small else [],
+        )
+
+        def check(reply: FinalReview) -> list[str]:
+            explained = small or reply.blockers or any(c.status == "open" for c in reply.checks.values())
+            return [] if explained or reply.verdict == "pass" else ["remaining_issues needs a blocker"]
+
+        def gate(reply: FinalReview) -> list[str]:
+            if reply.verdict == "pass":
+                return ["A pass has no blockers. Drop them, or change the verdict."] if reply.blockers else []
+            return unfound(self.material, part, [(item.section, item.quote) for item in reply.blockers])
+
+        return Ask(seat, prompt, FinalReview, shape, check, gate, key)
+
+    def _blockers(self, part: Part, reply: FinalReview) -> list[Finding]:
+        """A verdict of `remaining_issues` always yields one. Each has the ID of the finding it continues."""
+        if reply.verdict == "pass":
+            return []
+        listed = [
+            self._blocker(
+                next((self.earlier[label].trace.finding.id for label in item.continues), ""),
+                item.title,
+                item.issue,
+                item.suggestion,
+                anchor_in(self.material, part, item.section, item.quote),
+            )
+            for item in reply.blockers
+        ]
+        still_open = [label for label, check in reply.checks.items() if check.status == "open"]
+        reopened = [self._reopened(label, reply) for label in still_open or reply.checks]
+        overall = self._blocker("", "The design as a whole", reply.summary, "", Anchor(file=self.design.name))
+        return listed or reopened or [overall]
+
+    def _reopened(self, label: str, reply: FinalReview) -> Finding:
+        old = self.earlier[label].trace.finding
+        place = self._in_design(old.anchor)
+        if place.kind == "unverified":
+            place = anchor([self.design], self.design.name, old.anchor.section, None)
+        return self._blocker(
+            old.id, old.title, f"{old.issue} {reply.checks[label].reason}", old.suggestion, place
+        )
+
+    def _blocker(self, continues: str, title: str, issue: str, suggestion: str, place: Anchor) -> Finding:
+        name = self.seat.name
+        return Finding(
+            id=continues,
+            reviewer=name,
+            title=title,
+            priority="high",
+            issue=issue,
+            suggestion=suggestion,
+            anchor=place,
+        )
+
+    def _in_design(self, place: Anchor) -> Anchor:
+        return anchor([self.design], self.design.name, place.section, place.quote)
+
+    def _dismissed(self, blocker: Finding) -> bool:
+        """By its ID; or, if it continues no finding, by its wording or the passage that it quotes."""
+        if blocker.id:
+            return any(finding.id == blocker.id for finding in self.rejected)
+        if any(worded_alike(blocker.issue, finding.issue) for finding in self.rejected):
+            return True
+        places = [f.anchor for f in self.rejected if f.anchor.kind == "quote"]
+        places += [
+            entry.anchor for entry in self.sitting.settings.dismissals if self._still_stands(entry.anchor)
+        ]
+        return any(same_place(blocker.anchor, self._in_design(place)) for place in places)
+
+    def _still_stands(self, place: Anchor) -> bool:
+        if place.quote:
+            return self._in_design(place).kind == "quote"
+        source = proposal.source_in(self.sitting.papers.proposal(1).text)
+        then = section_named(source.document.text, place.section) if source else None
+        now = section_named(self.design.text, place.section)
+        return bool(then and now and then.digest == now.digest)

@@ -1,0 +1,95 @@
+"""V1: from an idea, after any questions, or as a brief above the person's own document."""
+
+from collections.abc import Sequence
+
+from roundtable.engine.asks import Ask
+from roundtable.engine.history import Turn
+from roundtable.engine.questions import Choice, Item, Question
+from roundtable.engine.replies import Shape
+from roundtable.errors import InputError
+from roundtable.formats.council import proposal
+from roundtable.formats.council.folder import V1
+from roundtable.formats.council.replies import Draft
+from roundtable.formats.council.sitting import Sitting, prompts
+from roundtable.formats.review.critique import part_room
+from roundtable.inputs.documents import Document
+from roundtable.inputs.passages import select
+from roundtable.pages.blocks import Block, Bullets, Heading, Quote
+
+ASSUME = "assume"
+MOST_QUESTIONS = 5
+_SMALL_OUTLINE = ("Architecture", "Data and API", "Failures and Recovery")
+_BRIEF_LISTS = ("key_constraints", "excluded_approaches", "core_decisions")
+
+
+async def draft(sitting: Sitting) -> None:
+    settings = sitting.settings
+    if settings.source:
+        turn = await _brief(sitting, settings.source)
+        text = proposal.from_source(settings.source, turn.reply, turn.model)
+    elif settings.idea:
+        turn, clarifications = await _design(sitting)
+        text = proposal.from_idea(settings.idea, turn.reply, turn.model, clarifications)
+    else:
+        raise InputError(f"{V1} is gone, and this run has no idea to start from.", sitting.papers.status.next)
+    sitting.publish(V1, text, [turn.step])
+
+
+async def _design(sitting: Sitting) -> tuple[Turn[Draft], list[Block]]:
+    table = sitting.table
+    # A small model asks whenever it may, so it may only when the person wants to be asked.
+    may_ask = not table.plan.unattended and (
+        sitting.settings.interactive or not table.is_small(sitting.author)
+    )
+    turn = await _write(sitting, "draft", may_ask=may_ask)
+    asked = [f"Q{number}: {text}" for number, text in enumerate(turn.reply.questions, 1)]
+    if not asked:
+        return turn, []
+    question = Question(
+        kind="clarification",
+        text="The author has questions, and writes V1 once you answer.",
+        items=[Item(id=f"Q{number}", text=text) for number, text in enumerate(turn.reply.questions, 1)],
+        choices=[Choice(answer=ASSUME, label="Let the author assume, and state its assumptions")],
+    )
+    answer = await table.ask_person(sitting.step("questions"), question, str.strip)
+    answers = answer.value if answer and answer.value.lower().rstrip(".") != ASSUME else ""
+    turn = await _write(sitting, "draft-answered", may_ask=False, asked=asked, answers=answers)
+    return turn, [Heading("Clarifications"), Bullets(asked), Quote(answers, "the answers")] if answers else []
+
+
+async def _write(
+    sitting: Sitting, step: str, *, may_ask: bool, asked: Sequence[str] = (), answers: str = ""
+) -> Turn[Draft]:
+    small = sitting.table.is_small(sitting.author)
+    sizes = dict.fromkeys((*_BRIEF_LISTS, "assumptions"), (1, 1)) if small else {}
+    shape = Shape(
+        choices={"outline": _SMALL_OUTLINE if small else ()},
+        sizes={"questions": (0, 2 if small else MOST_QUESTIONS), **sizes},
+        omit=["requirement", *(["sections"] if small else []), *([] if may_ask else ["questions"])],
+    )
+    prompt = prompts("draft", small=small, may_ask=may_ask, asked=asked, answers=answers)
+
+    def check(reply: Draft) -> list[str]:
+        return [] if reply.questions or reply.sections or reply.outline else ["sections must hold the design"]
+
+    ask = Ask(sitting.author, prompt, Draft, shape, check)
+    return (await sitting.table.wave(sitting.step(step), "Drafting V1", [ask], quorum=1))[ask.name]
+
+
+async def _brief(sitting: Sitting, source: Document) -> Turn[Draft]:
+    table, author = sitting.table, sitting.author
+    [excerpt] = select(
+        [source], "summary goal requirement constraint decision alternative", part_room(table, author)
+    )
+    if excerpt.share < 1:
+        table.warn(
+            sitting.step("brief"),
+            f"The brief was written from {min(excerpt.share, 0.99):.0%} of {source.name}, all that fits the "
+            "author. V1 holds the whole text, and reviewers read all of it.",
+        )
+    shape = Shape(
+        sizes=dict.fromkeys(_BRIEF_LISTS, (0, 1)) if table.is_small(author) else {},
+        omit=["questions", "title", "assumptions", "sections", "outline"],
+    )
+    ask = Ask(author, prompts("brief", excerpt=excerpt), Draft, shape)
+    return (await table.wave(sitting.step("brief"), "Writing the brief", [ask], quorum=1))[ask.name]

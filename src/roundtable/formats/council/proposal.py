@@ -1,0 +1,196 @@
+"""Proposals as text: V1 put together, edits applied section by section, and the difference between two."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import unified_diff
+
+from roundtable.formats.council import changelog
+from roundtable.formats.council.prose import closed, tamed, unescaped
+from roundtable.formats.council.replies import Draft, Edit
+from roundtable.formats.review.anchors import anchor
+from roundtable.formats.review.records import Anchor
+from roundtable.formats.review.sections import Section, outline, section_at
+from roundtable.inputs.documents import Document
+from roundtable.pages import markdown
+from roundtable.pages.blocks import Block, Bullets, Heading, Strong
+
+BRIEF = "Project Brief"
+BRIEF_LABELS = ("Original requirement", "Key constraints", "Excluded approaches", "Core decisions")
+_SOURCE = "## Original document: "
+_SIGNATURE = re.compile(r"^_.*[Ww]ritten by (.+), in Roundtable\._$", re.MULTILINE)
+_REQUIREMENT = re.compile(r"^\W*Original requirement\W*[:：]\**\s*(.+)$", re.MULTILINE | re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Source:
+    """The person's own document, inside a proposal."""
+
+    document: Document
+    offset: int  # lines above it
+
+
+def signature(what: str, model: str) -> str:
+    return f"_{what} written by {markdown.escape_line(model)}, in Roundtable._"
+
+
+def signed_by(text: str) -> str | None:
+    found = _SIGNATURE.search(text)
+    return unescaped(found[1]) if found else None
+
+
+def requirement(text: str) -> str | None:
+    found = _REQUIREMENT.search(text)
+    return unescaped(found[1]).strip() if found else None
+
+
+def from_idea(idea: str, draft: Draft, model: str, clarifications: Sequence[Block] = ()) -> str:
+    chapters = [*draft.outline.items(), *((chapter.heading, chapter.text) for chapter in draft.sections)]
+    opening: list[Block] = [Heading(_title(draft.title), 1), *clarifications]
+    if draft.assumptions:
+        opening += [Heading("Assumptions"), Bullets(draft.assumptions)]
+    parts = [_brief(idea, draft), signature("V1", model) + "\n", markdown.render(opening)]
+    parts += [f"{_heading(heading, 2)}\n{tamed(text, 2)}\n" for heading, text in chapters]
+    return "\n".join(parts)
+
+
+def from_source(source: Document, draft: Draft, model: str) -> str:
+    heading = f"{_SOURCE}{markdown.escape_line(source.name)}\n"
+    return "\n".join(
+        [_brief(draft.requirement, draft), signature("This brief was", model) + "\n", heading, source.text]
+    )
+
+
+def source_in(text: str) -> Source | None:
+    section = next((s for s in outline(text) if s.heading.startswith(_SOURCE)), None)
+    if not section or not signed_by(text[: section.start]):
+        return None
+    body = text[section.start + len(section.heading) :].removeprefix("\n")
+    name = unescaped(section.heading.removeprefix(_SOURCE).strip())
+    return Source(Document(name=name, text=body), text[: len(text) - len(body)].count("\n"))
+
+
+def moved_into(proposal: Document, place: Anchor, offset: int) -> Anchor:
+    """An anchor in the person's document, as one in the proposal that holds it."""
+    section = section_at(proposal.text, offset + (place.section_line or 1))
+    return anchor([proposal], proposal.name, section.label, place.quote)
+
+
+def editable(text: str, version: int) -> list[Section]:
+    """The brief comes last, since it is the least likely to need a change."""
+    log = changelog.section(text, 2) if version == 2 else None
+    sections = [section for section in outline(text) if section != log and section.text.strip()]
+    return sorted(sections, key=lambda section: section.label == BRIEF) or list(outline(text))
+
+
+def fault(edit: Edit, section: Section) -> str | None:
+    """Why code will not apply an edit."""
+    if edit.action == "remove" and (section.label == BRIEF or section.heading.startswith(_SOURCE)):
+        return f"“{section.label}” cannot be removed."
+    if edit.action == "replace" and section.label == BRIEF:
+        lost = [label for label in BRIEF_LABELS if label in section.body and label not in edit.text]
+        if lost or requirement(edit.text) != requirement(section.body):
+            return "The brief must keep its four bullets, and the original requirement word for word."
+    if edit.action == "add_after" and not edit.heading:
+        return f"The section added after “{section.label}” needs a heading."
+    old, new = " ".join(section.body.split()), " ".join(_body(edit, section).split())
+    if (edit.action == "replace" and new == old) or (edit.action == "append" and new in old):
+        return f"The edit of “{section.label}” changes nothing: write new text."
+    return None
+
+
+def apply(text: str, edits: Sequence[Edit]) -> str:
+    """Sections that no edit names come out exactly as they went in."""
+    sections = outline(text)
+    by_label = {section.label: section for section in sections}
+    texts = {section.label: section.text for section in sections}
+    for edit in sorted(
+        edits, key=lambda edit: ("replace", "remove", "append", "add_after").index(edit.action)
+    ):
+        section = by_label[edit.section]
+        label, body = section.label, _body(edit, section)
+        if edit.action == "remove":
+            texts[label] = ""
+        elif edit.action == "replace":
+            texts[label] = _then(section.heading, body)
+        elif edit.action == "append":
+            texts[label] = _then(texts[label], body)
+        else:
+            level, last = _place_after(sections, section)
+            texts[last.label] = _then(texts[last.label], f"{_heading(edit.heading[0], level)}\n{body}")
+    return "".join(texts.values())
+
+
+def touched(edit: Edit) -> str:
+    """The label of the section that an edit changes or adds."""
+    return outline(_heading(edit.heading[0], 2))[0].label if edit.action == "add_after" else edit.section
+
+
+def diff(old: str, new: str, old_name: str, new_name: str, context: int = 3) -> str:
+    lines = unified_diff(_lines(old), _lines(new), old_name, new_name, n=context)
+    return "".join(
+        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
+    )
+
+
+def patch(first: str, final: str, version: int) -> str | None:
+    """From the person's document to the final design, without the brief and the changelogs."""
+    before, after = source_in(first), source_in(changelog.without(final, version))
+    if not before or not after:
+        return None
+    old, name = before.document.text, before.document.name
+    new = after.document.text.rstrip("\n") + old[len(old.rstrip("\n")) :]
+    end = "\t" if " " in name else ""  # so that `patch` knows where the name ends
+    return diff(old, new, f"a/{name}{end}", f"b/{name}{end}")
+
+
+def _lines(text: str) -> list[str]:
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
+def _brief(required: str, draft: Draft) -> str:
+    said = [[required], draft.key_constraints, draft.excluded_approaches, draft.core_decisions]
+    items = [
+        (Strong(label), f": {_as_sentences(parts) if label != BRIEF_LABELS[0] else required}")
+        for label, parts in zip(BRIEF_LABELS, said, strict=True)
+    ]
+    return markdown.render([Heading(BRIEF), Bullets(items)])
+
+
+def _as_sentences(parts: Sequence[str]) -> str:
+    return " ".join(part if part[-1] in ".!?。！？" else f"{part}." for part in parts) or "None stated."
+
+
+def _title(typed: str) -> str:
+    title = typed.lstrip("# ").rstrip(". ") or "Untitled"
+    reserved = re.match(r"changelog|verdict|project brief|original document", title, re.IGNORECASE)
+    return f"“{title}”" if reserved else title
+
+
+def _heading(title: str, level: int) -> str:
+    return markdown.render([Heading(_title(title), level)])
+
+
+def _body(edit: Edit, section: Section) -> str:
+    """Authors often repeat the heading that they were told to leave out."""
+    first, _, rest = edit.text.partition("\n")
+    repeated = first.startswith("#") and first.lstrip("# ").strip() in (section.label, *edit.heading)
+    return tamed(rest if repeated and rest.strip() else edit.text, section.level, section.body)
+
+
+def _then(text: str, more: str) -> str:
+    kept = closed(text).rstrip("\n")
+    return f"{kept}\n\n{more}\n\n" if kept else f"{more}\n\n"
+
+
+def _place_after(sections: Sequence[Section], section: Section) -> tuple[int, Section]:
+    """The level of a section added after this one, and the last subsection that stays above it."""
+    is_title = section.level == 1 and sum(other.level == 1 for other in sections) == 1
+    if section.level == 0 or is_title:
+        return 2, section
+    last = section
+    for other in sections[sections.index(section) + 1 :]:
+        if other.level <= section.level:
+            break
+        last = other
+    return section.level, last

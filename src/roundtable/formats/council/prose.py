@@ -1,0 +1,52 @@
+"""An author's Markdown, made safe to stand in a proposal.
+
+Lists, tables, code and subheadings stay. HTML, images, control characters and headings that would
+pass for the document's own structure become plain text.
+"""
+
+import re
+
+from markdown_it import MarkdownIt
+
+from roundtable.inputs.text import visible
+
+_BLOCKS = MarkdownIt("commonmark", {"html": False}).disable("inline")
+_RESERVED_HEADING = re.compile(r"changelog|verdict|project\s*brief|original\s*document", re.IGNORECASE)
+# Escapes and code spans are matched so that they can be left alone.
+_INLINE = re.compile(r"\\.|(`+)(?!`)[^|]*?(?<!`)\1(?!`)|(?P<live>`+|<(?=[A-Za-z/!?])|(?<=!)\[)")
+_ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])")
+_PROBE = "# probe"
+
+
+def tamed(text: str, level: int, known: str = "") -> str:
+    """`level` is that of the heading above it. Lines that are `known` are the document's own, and stay."""
+    lines, own = closed(visible(text).strip("\n")).split("\n"), set(known.split("\n"))
+    tokens = _BLOCKS.parse("\n".join(lines))
+    code: set[int] = set()
+    for number, token in enumerate(tokens):
+        if token.map and token.type in ("fence", "code_block"):
+            code.update(range(*token.map))
+        elif token.map and token.type == "heading_open":
+            if int(token.tag[1]) <= max(level, 2) or _RESERVED_HEADING.search(tokens[number + 1].content):
+                last = token.map[1] - 1
+                mark = lines[last].rfind(token.markup[0] * len(lines[last].split()[-1]))
+                at = lines[last].find("#") if token.markup[0] == "#" else mark
+                lines[last] = f"{lines[last][:at]}\\{lines[last][at:]}"
+    return "\n".join(
+        line if number in code or line in own else _INLINE.sub(_inert, line)
+        for number, line in enumerate(lines)
+    )
+
+
+def closed(text: str) -> str:
+    """With its last code fence closed, so that it cannot swallow what follows."""
+    last = _BLOCKS.parse(f"{text}\n\n{_PROBE}")[-1]
+    return f"{text.rstrip()}\n{last.markup}" if last.type == "fence" else text
+
+
+def unescaped(markdown: str) -> str:
+    return _ESCAPED.sub(r"\1", markdown)
+
+
+def _inert(found: re.Match[str]) -> str:
+    return "".join(f"\\{char}" for char in found["live"]) if found["live"] else found[0]

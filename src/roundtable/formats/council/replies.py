@@ -1,0 +1,78 @@
+"""What the author replies, and what reviewers reply at the end."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from roundtable.engine.replies import Essay, Passage, Phrase, Reply, Sentence, Statement
+from roundtable.formats.council.folder import Verdict
+
+Disposition = Literal["accepted", "rejected"]
+EditAction = Literal["append", "replace", "add_after", "remove"]
+
+
+class Chapter(Reply):
+    heading: Phrase = Field(description="without # marks")
+    text: Essay = Field(description="in Markdown")
+
+
+class Draft(Reply):
+    questions: list[Sentence] = Field(
+        default=[], description="only those whose answers would change the design"
+    )
+    title: Phrase = Field(default="", description="a name for the design")
+    requirement: Sentence = Field(default="", description="what the document sets out to achieve")
+    key_constraints: list[Sentence] = Field(description="limits that it must respect")
+    excluded_approaches: list[Sentence] = Field(description="what is ruled out, and why")
+    core_decisions: list[Sentence] = Field(description="the choices that shape the rest")
+    assumptions: list[Sentence] = Field(default=[], description="what you had to assume")
+    sections: list[Chapter] = Field(default=[], description="the design itself")
+    outline: dict[str, Statement] = Field(default={}, description="the design, with concrete choices")
+
+
+class Response(Reply):
+    rationale: Sentence = Field(description="why you accept or reject it")
+    disposition: Disposition = Field(description="accepted or rejected")
+
+
+class Edit(Reply):
+    serves: list[str] = Field(description="the points that this edit answers")
+    section: str = Field(description="the section that it applies to")
+    action: EditAction = Field(description="what it does there")
+    heading: list[Phrase] = Field(default=[], description="for add_after only: the new section's heading")
+    text: Essay = Field(description="Markdown, without the heading; for remove, the reason")
+
+
+class Revision(Reply):
+    responses: dict[str, Response] = Field(default={}, description="for each finding left to you")
+    carried_out: dict[str, Sentence] = Field(default={}, description="for each ruling: how you follow it")
+    edits: list[Edit] = Field(description="your changes to the document")
+
+
+class Amendment(Reply):
+    """A small model answers one point at a time, and can only add text."""
+
+    text: Passage = Field(description="the new text for the design")
+    rationale: Sentence = Field(description="what this gains, or why it is not worth it")
+    disposition: Disposition = Field(default="accepted", description="accepted or rejected")
+
+
+class Check(Reply):
+    reason: Sentence = Field(description="what the design now says about it")
+    status: Literal["settled", "open"] = Field(description="settled or open")
+
+
+class Blocker(Reply):
+    section: str = Field(description="where it is")
+    quote: list[Sentence] = Field(default=[], description="the sentence at fault, copied exactly")
+    issue: Passage = Field(description="what goes wrong, and when")
+    suggestion: Sentence = Field(description="the smallest change that lifts it")
+    title: Phrase = Field(description="the fault in a few words")
+    continues: list[str] = Field(default=[], description="your earlier finding, if it is that same fault")
+
+
+class FinalReview(Reply):
+    checks: dict[str, Check] = Field(default={}, description="for each of your earlier findings")
+    blockers: list[Blocker] = Field(default=[], description="empty if the design can be built")
+    summary: Sentence = Field(default="", description="your judgement of the revised design")
+    verdict: Verdict = Field(description="pass or remaining_issues")
