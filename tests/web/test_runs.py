@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import docx
 import httpx2
 import pytest
+from support.designs import DESIGN, finding, reviewing
 from support.server import SENTENCE, Status, fill
 
 from roundtable.api import running, stored
@@ -16,6 +17,7 @@ from roundtable.engine.history import History
 from roundtable.engine.store import Store
 from roundtable.web import history as history_page
 from roundtable.web import phases
+from roundtable.web.lines import of_reply
 
 TOPIC = {"topic": "Where do we keep the ledger?", "options": ["PostgreSQL", "MongoDB"]}
 
@@ -171,3 +173,33 @@ def test_serve_prints_its_address_and_leaves_runs_resumable_when_it_ends(server,
         finally:
             process.kill()
     assert stored.load("last", workspace).ending.data["status"] == "interrupted"
+
+
+def test_a_finished_run_is_asked_again_or_reopened(app, table, server):
+    run = table.discuss(**TOPIC).run
+    for action, text in (("ask", "What would change your mind?"), ("reopen", "The budget is halved.")):
+        history = app.settled(app.act(run, action, text=text).json()["id"])
+        assert (history.status, history.plan.parent) == ("done", run)
+        assert text in server.calls[-1].prompt
+        assert text in app.page(f"/runs/{history.run}")
+
+
+def test_a_dismissed_finding_stays_out_of_later_reviews(app, table, server, project):
+    server.script = reviewing(a=[finding()])
+    (project / "design.md").write_text(DESIGN)
+    history = table.run("review", files=["design.md"])
+    [found] = history.outcome.extras["findings"]
+    assert f'<option value="{found["id"]}">' in app.page(f"/runs/{history.run}")
+    assert app.act(history.run, "dismiss", choice="nothing", text="Why").status_code == 400
+    assert (
+        app.act(history.run, "dismiss", choice=found["id"], text="The host copies them.").status_code == 200
+    )
+    assert table.run("review", files=["design.md"]).outcome.extras["findings"] == []
+
+
+def test_only_a_typed_stance_is_drawn_as_a_vote():
+    reply = {
+        "argument": "Well.\nMongoDB: fine · support",
+        "stances": {"MongoDB": {"reason": "No", "stance": "block"}},
+    }
+    assert [(line.label, line.stance) for line in of_reply(reply)] == [("Argument", ""), ("MongoDB", "block")]

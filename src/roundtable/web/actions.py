@@ -6,12 +6,13 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from roundtable.api import running, stored
-from roundtable.api.guarded import guarded_changes
+from roundtable.api import review, revisiting, running, stored
+from roundtable.api.guarded import capped, guarded_changes
 from roundtable.engine.history import History
 from roundtable.engine.questions import Question
 from roundtable.errors import InputError
 from roundtable.inputs.limits import MAX_REPLY_BYTES
+from roundtable.inputs.workspace import Workspace
 from roundtable.web.bodies import Body, read_json
 from roundtable.web.refusals import RefusalError
 from roundtable.web.runs import load
@@ -19,10 +20,10 @@ from roundtable.web.site import Site, site_of
 
 
 class _Action(Body):
-    action: Literal["say", "answer", "stop", "resume", "delete"]
+    action: Literal["say", "answer", "stop", "resume", "delete", "ask", "reopen", "dismiss"]
     text: str = ""
     step: str = ""  # of the question that is answered
-    choice: str = ""
+    choice: str = ""  # one of the question's, or the finding to dismiss
     items: dict[str, str] = {}
     models: list[str] = []
     budget: float | None = None
@@ -34,7 +35,7 @@ async def act(request: Request) -> Response:
     history = await run_in_threadpool(load, request)
     if claim := await run_in_threadpool(_carry_out, site, history, body):
         site.background.launch(claim)
-    return JSONResponse({"id": history.run})
+    return JSONResponse({"id": claim.run if claim else history.run})
 
 
 def _carry_out(site: Site, history: History, body: _Action) -> running.Claim | None:
@@ -52,7 +53,29 @@ def _carry_out(site: Site, history: History, body: _Action) -> running.Claim | N
         case "answer":
             question = _question(history, body.step)
             return running.answer(run, _answer_text(question, body), workspace, question.seat)
+        case "ask":
+            plan = revisiting.prepare_follow_up(run, body.text, {}, workspace)
+            return running.begin(capped(plan, workspace), workspace)
+        case "reopen":
+            plan = revisiting.prepare_reopening(run, body.text, {}, workspace)
+            return revisiting.begin_reopened(capped(plan, workspace), workspace)
+        case "dismiss":
+            _dismiss(history, body, workspace)
     return None
+
+
+def _dismiss(history: History, body: _Action, workspace: Workspace) -> None:
+    findings = history.outcome.extras.get("findings", []) if history.outcome else []
+    file = next((finding["file"] for finding in findings if finding["id"] == body.choice), None)
+    if history.plan.format != "review" or not file:
+        raise InputError("This run is not a review with that finding.", "Reload the page.")
+    path = (workspace.project / file).resolve()
+    if not (path.is_relative_to(workspace.project.resolve()) and path.is_file()):
+        raise InputError(
+            f"{file} is not in the project folder, and a dismissal is tied to a file there.",
+            "Put it there, and review it again.",
+        )
+    review.dismiss([file], body.choice, body.text, workspace)
 
 
 def _question(history: History, step: str) -> Question:
@@ -64,12 +87,12 @@ def _question(history: History, step: str) -> Question:
 
 
 def _answer_text(question: Question, body: _Action) -> str:
-    if body.choice and not question.items:
+    if body.choice:
         return body.choice
     if body.items.keys() - {item.id for item in question.items}:
         raise InputError("The answer names something that was not asked.", "Reload the page.")
     # An answer that ran over several lines could be read as the next item's.
     lines = [f"{name}: {' '.join(text.split())}" for name, text in body.items.items() if text.strip()]
-    if not (text := "\n".join(filter(None, [*lines, body.text.strip(), body.choice]))):
+    if not (text := "\n".join([*lines, body.text]).strip()):
         raise InputError("The answer is empty.", "Make a choice, or type your answer.")
     return text

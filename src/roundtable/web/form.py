@@ -6,8 +6,12 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from roundtable.api import library
+from roundtable.api.personas import personas
+from roundtable.formats.discussion.strategy import Strategy
+from roundtable.formats.workflows.profile import load_profile
 from roundtable.inputs.config import configured_models, split_binding
 from roundtable.inputs.names import pick
+from roundtable.inputs.workspace import Workspace
 from roundtable.web.site import EMBEDDED, Site, site_of
 from roundtable.web.templating import page
 
@@ -73,6 +77,7 @@ def show(request: Request) -> Response:
     name = pick(request.query_params.get("format", "discussion"), FORMS, "format")
     form, workspace = FORMS[name], site.workspace
     seats_roles = form.template == "discussion"
+    cast = personas(workspace) if name == "panel" else []
     return page(
         f"forms/{form.template}.html",
         name=name,
@@ -82,9 +87,21 @@ def show(request: Request) -> Response:
         ticked=_ticked(site),
         configured=bool(workspace.config.models) and not site.flagged_models,
         config=workspace.config,
-        known=[(role.name, role.title) for role in library.roles(workspace)] if seats_roles else [],
-        strategies=library.strategies(workspace) if seats_roles else {},
+        personas=cast,
+        known=[(one.name, one.title) for one in library.roles(workspace)]
+        if seats_roles
+        else [(one.name, one.title) for one in cast if not one.problem],
+        strategies=_strategies(name, workspace) if seats_roles else {},
     )
+
+
+def _strategies(format_name: str, workspace: Workspace) -> dict[str, Strategy]:
+    strategies = library.strategies(workspace)
+    if format_name == "discussion":
+        return strategies
+    limits = load_profile(format_name, workspace).strategy_constraints
+    allowed = [limits.forced] if limits.forced else limits.allowed
+    return {name: strategy for name, strategy in strategies.items() if name in allowed}
 
 
 def _ticked(site: Site) -> list[str]:

@@ -1,33 +1,14 @@
 """A run's waves as the table shows them: phases, each with a card for every seat that was asked."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 from roundtable.engine.events import Event
 from roundtable.engine.history import History
-from roundtable.engine.readable import readable
-from roundtable.pages.blocks import Tone
+from roundtable.web.lines import Line, of_reply, of_words
 
 State = Literal["preparing", "queued", "writing", "spoke", "sealed", "missed", "paste", "stopped"]
-
-_LONGEST_SHOWN = 20_000
-_LABELLED = re.compile(r"([^:\n]{1,120}): (.*)", re.DOTALL)
-_TONES: dict[str, Tone] = {
-    **dict.fromkeys(("support", "agree"), "for"),
-    **dict.fromkeys(("block", "disagree"), "against"),
-    **dict.fromkeys(("stand_aside", "nuanced"), "between"),
-    "not_addressed": "none",
-}
-
-
-@dataclass(frozen=True)
-class Line:
-    label: str
-    text: str
-    stance: str = ""
-    tone: Tone = "none"
 
 
 @dataclass(frozen=True)
@@ -84,7 +65,7 @@ def _card(history: History, step: str, seat: str, spec: str, draft: str, *, blin
         if blind:
             return Card(seat, model, "sealed")
         flags = [f"Kept, but flagged: {flag}" for flag in turn.data["flags"]]
-        return Card(seat, model, "spoke", _lines(readable(turn.data["reply"])), flags)
+        return Card(seat, model, "spoke", of_reply(turn.data["reply"]), flags)
     if events and events[-1].kind == "missed":
         miss = events[-1].data
         return Card(
@@ -96,7 +77,7 @@ def _card(history: History, step: str, seat: str, spec: str, draft: str, *, blin
     if not history.live:
         return Card(seat, model, "stopped", troubles=troubles)
     if events and events[-1].kind == "calling":
-        return Card(seat, model, "writing", [] if blind else _lines(draft), troubles)
+        return Card(seat, model, "writing", [] if blind else of_words(draft), troubles)
     ready = any(event.data["spec"] == spec for event in history.all("model"))
     return Card(seat, model, "queued" if ready else "preparing", troubles=troubles)
 
@@ -111,17 +92,3 @@ def _trouble(event: Event) -> str | None:
         case "called" if data.get("fault") in ("busy", "transient"):
             return f"Trying again: {data['error']}"
     return None
-
-
-def _lines(words: str) -> list[Line]:
-    if len(words) > _LONGEST_SHOWN:
-        words = f"{words[:_LONGEST_SHOWN]}…\nThe rest is too long to show here."
-    return [_line(line) for line in words.splitlines() if line.strip()]
-
-
-def _line(line: str) -> Line:
-    label, text = found.groups() if (found := _LABELLED.fullmatch(line)) else ("", line)
-    first, *others = text.split(" · ")
-    stance = next((part for part in others if part in _TONES), "")
-    rest = " · ".join([first, *(part for part in others if part != stance)])
-    return Line(label, rest, stance.replace("_", " "), _TONES.get(stance, "none"))

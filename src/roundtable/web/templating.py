@@ -6,9 +6,11 @@ from itertools import groupby
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.responses import HTMLResponse
 
+from roundtable.engine.questions import Question
 from roundtable.pages.blocks import SYMBOLS, counted
 from roundtable.pages.html.tags import as_html
 from roundtable.reports.common import duration, money
+from roundtable.web.lines import of_words
 from roundtable.web.wording import for_the_page
 
 
@@ -19,8 +21,10 @@ def _moment(stamp: str) -> str:
     return f"{then.day} {then:%b}" + ("" if then.year == today.year else f" {then.year}")
 
 
-def _runs_of_positions(details: list[str]) -> list[tuple[bool, list[str]]]:
-    """A question's details of several lines, such as each seat's position, are set side by side."""
+def _general_details(question: Question) -> list[tuple[bool, list[str]]]:
+    """Those not about one item, in runs: the ones of several lines, such as positions, go side by side."""
+    about_items = tuple(f"{item.id} " for item in question.items)
+    details = [detail for detail in question.details if not detail.startswith(about_items)]
     return [(long, list(group)) for long, group in groupby(details, key=lambda detail: "\n" in detail)]
 
 
@@ -36,10 +40,11 @@ _environment = Environment(
 _environment.filters |= {
     "counted": counted,
     "duration": duration,
+    "lines": of_words,
     "money": money,
     "moment": _moment,
     "reworded": for_the_page,
-    "runs_of_positions": _runs_of_positions,
+    "general_details": _general_details,
 }
 _environment.globals["SYMBOLS"] = SYMBOLS
 

@@ -16,6 +16,7 @@ from roundtable.errors import InputError
 from roundtable.pages.html.tags import tag
 from roundtable.reports import common, standalone
 from roundtable.web import phases
+from roundtable.web.form import FORMS
 from roundtable.web.site import Site
 from roundtable.web.templating import fill
 
@@ -79,7 +80,11 @@ class Watch:
         return {
             "head": standalone.masthead(history, page.title if page else common.title(history), busy),
             "bar": self._fill(
-                "bar", view=view, used=summary.usage, seconds=summary.usage.seconds + since_last_event
+                "bar",
+                view=view,
+                followed_up=FORMS,
+                used=summary.usage,
+                seconds=summary.usage.seconds + since_last_event,
             ),
             "halt": self._fill(
                 "halt",

@@ -17,6 +17,9 @@ _PHRASES = {
     r"; -m SEAT=MODEL replaces a model": ", with another model if need be",
     r"To use it: -m ": "To offer it here: roundtable serve -m ",
     r"^To rule in your own words, answer `rule: …`\.$": "",
+    r"^Rule on any of them, one a line .*": "",
+    r" --persona seats others\.": "",
+    r"--short needs": "a short panel needs",
     r"See them with: roundtable list": "It may have been deleted.",
 }
 

@@ -15,6 +15,7 @@ from roundtable.pages.html.tags import Content, tag
 
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
 _FILE_HEADER = re.compile(r"\A--- .*\n\+\+\+ .*\n(?=@@)")
+_COMMENT = re.compile(r"(?:<!--[^>]*-->\s*)+")  # such as the marks around a block that is redrawn
 _MOST_WORDS_COMPARED = 1500  # comparing is quadratic
 _LEAST_LIKENESS = 0.5
 _KINDS = {"+": "added", "-": "removed"}
@@ -37,6 +38,8 @@ def document(markdown: str) -> Markup:
     parser = _parser()
     tokens = parser.parse(visible(markdown))
     for token in tokens:
+        if token.type == "inline" and token.level == 1 and _COMMENT.fullmatch(token.content):
+            token.children = []
         token.attrs.pop("style", None)  # a table's alignment
         if token.type in ("heading_open", "heading_close"):  # they rank below the page's own
             token.tag = f"h{min(6, int(token.tag[1]) + 3)}"

@@ -28,7 +28,7 @@ class Seating:
         colour = self.colour(name)
         return tag("span", name, css=f"who {colour}" if colour else "")
 
-    def emblem(self, states: Mapping[str, str] | None = None, progress: float = 1, css: str = "") -> Markup:
+    def emblem(self, states: Mapping[str, str] | None = None, progress: float = 1) -> Markup:
         """The seats around the table, whose rim fills as the run goes on. `states` are classes by seat."""
         size = 11 if len(self._colours) <= 8 else 9
         seats = [
@@ -41,8 +41,8 @@ class Seating:
             for (name, colour), (x, y) in zip(self._colours.items(), self._places(), strict=True)
         ]
         rim = tag("circle", css="rim", r=_TABLE, pathLength=100, stroke_dasharray=f"{progress * 100:.0f} 100")
-        top = tag("circle", css="top", r=_TABLE)
-        return tag("svg", top, rim, seats, css=f"emblem {css}", viewBox="-60 -60 120 120", aria_hidden="true")
+        top = [tag("circle", css=part, r=_TABLE) for part in ("top", "rim faint")]
+        return tag("svg", top, rim, seats, css="emblem", viewBox="-60 -60 120 120", aria_hidden="true")
 
     def _places(self) -> list[tuple[float, float]]:
         count = len(self._colours)

@@ -69,13 +69,15 @@ main.addEventListener("submit", async (event) => {
   form.ariaBusy = "true";
   problem.textContent = "";
   try {
-    await post(path, request(form, event.submitter));
-    if (action === "delete") location.assign("/");
+    const { id } = await post(path, request(form, event.submitter));
     // An answer's draft stays: the run may yet refuse it.
-    if (action === "say") {
+    if (action !== "answer") {
       form.reset();
       kept.drop(draftKey(form));
     }
+    if (action === "dismiss") form.querySelector("output").textContent = "Later reviews will leave it out.";
+    if (action === "delete") location.assign("/");
+    else if (id !== main.dataset.run) location.assign(`/runs/${id}`);
   } catch (error) {
     problem.textContent = error.message;
   } finally {
@@ -84,6 +86,8 @@ main.addEventListener("submit", async (event) => {
 });
 
 main.addEventListener("input", ({ target }) => {
+  const ownWords = target.closest(".own-words");
+  if (ownWords) ownWords.control.checked = true;
   if (target.form?.matches("[data-keep]")) keepDraft(draftKey(target.form), target.form);
 });
 
@@ -101,8 +105,11 @@ main.addEventListener("click", async ({ target }) => {
 
 for (const kind of ["click", "keydown"]) {
   document.addEventListener(kind, (event) => {
-    const menu = main.querySelector(".menu[open]");
-    if (menu && (event.key === "Escape" || !menu.contains(event.target))) menu.open = false;
+    for (const menu of main.querySelectorAll(".menu[open]")) {
+      const inside = menu.contains(event.target);
+      if (inside && event.key === "Escape") menu.querySelector("summary").focus();
+      if (!inside || event.key === "Escape") menu.open = false;
+    }
   });
 }
 

@@ -1,0 +1,75 @@
+"""A seat's reply, whole or half written, as labelled lines for its card."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from roundtable.engine.readable import readable
+from roundtable.pages.blocks import Tone
+
+_LONGEST_SHOWN = 20_000
+_LONGEST_BRIEF = 32
+_LABELLED = re.compile(r"([^:\n]{1,120}): (.*)")
+_TONES: dict[str, Tone] = {
+    **dict.fromkeys(("support", "agree"), "for"),
+    **dict.fromkeys(("block", "disagree", "dispute"), "against"),
+    **dict.fromkeys(("stand_aside", "nuanced", "other_fix"), "between"),
+    **dict.fromkeys(("not_addressed", "unsure"), "none"),
+}
+
+
+@dataclass(frozen=True)
+class Line:
+    label: str
+    text: str
+    stance: str = ""
+    tone: Tone = "none"
+    brief: bool = False  # fits beside its label
+    footnote: str = ""
+
+
+def of_reply(reply: Mapping[str, object]) -> list[Line]:
+    """A stance is drawn from its typed field alone, so no sentence can pass for a vote."""
+    return [line for name, value in reply.items() for line in _field(_label(name), value)]
+
+
+def of_words(words: str) -> list[Line]:
+    lines = filter(str.strip, _shortened(words).splitlines())
+    return [Line(found[1], found[2]) if (found := _LABELLED.fullmatch(x)) else Line("", x) for x in lines]
+
+
+def _field(label: str, value: object) -> Iterator[Line]:
+    if isinstance(value, dict) and all(isinstance(part, dict) for part in value.values()):
+        for name, part in value.items():
+            yield from _field(name, part)
+    elif isinstance(value, dict):
+        yield _entry(label, dict(value))
+    elif isinstance(value, list):
+        for n, part in enumerate(value):
+            yield from _field("" if n else label, part)
+    elif text := ("yes" if value else "no") if isinstance(value, bool) else readable(value):
+        yield Line(label, _shortened(text), brief=_is_brief(text))
+
+
+def _entry(label: str, parts: dict[str, object]) -> Line:
+    """A verdict on a candidate, a finding, a requirement: its sentences, then its short facts."""
+    stance = str(parts.pop("stance")) if str(parts.get("stance")) in _TONES else ""
+    label = readable(parts.pop("title", None)) or label
+    texts = {name: text for name, part in parts.items() if (text := readable(part))}
+    facts = {name: text for name, text in texts.items() if _is_brief(text) and name != "reason"}
+    sentences = [text for name, text in texts.items() if name not in facts]
+    footnote = " · ".join(f"{_label(name)}: {text}" for name, text in facts.items())
+    words = _shortened("\n".join(sentences))
+    return Line(label, words, stance.replace("_", " "), _TONES.get(stance, "none"), footnote=footnote)
+
+
+def _is_brief(text: str) -> bool:
+    return len(text) <= _LONGEST_BRIEF and not text.endswith(".") and "\n" not in text
+
+
+def _label(name: str) -> str:
+    return name[:1].upper() + name[1:].replace("_", " ")
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}… (too long for a card)"

@@ -1,0 +1,248 @@
+"""Every format from its form to its result, in Chromium. Every model writes HTML and script throughout."""
+
+import itertools
+import json
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from support.ballots import ballot, split
+from support.designs import BACKUPS, DESIGN, finding
+from support.server import SENTENCE, fill
+from support.workflows import Script
+
+pytestmark = pytest.mark.browser
+
+MARKUP = "</textarea><img src=/trap onerror=alert(1)><script>alert(2)</script> ![x](/trap)"
+QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
+QUIET += ["--disable-component-update", "--disable-sync"]
+PATIENCE_MS = 90_000
+
+
+# Playwright keeps an event loop running in this thread, so it must end before another module's tests begin.
+@pytest.fixture(scope="module")
+def browser():
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if not path:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("The browser tests need chromium on PATH.")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path, args=QUIET) as it:
+        yield it
+
+
+@pytest.fixture
+def page(browser, app):
+    """No test may see a script error, a dialog, a breach of the policy or a request that words caused."""
+    with browser.new_context(reduced_motion="reduce") as context:
+        page, faults = context.new_page(), []
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("pageerror", faults.append)
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        page.on("request", lambda request: "trap" in request.url and faults.append(request.url))
+        page.goto(app.address)
+        yield page
+    assert faults == []
+
+
+def hostile(script=lambda call: None):
+    """Puts markup in every sentence that `script` leaves to the server."""
+    numbers = itertools.count()
+
+    def marked(value):
+        if isinstance(value, dict):
+            return {name: marked(part) for name, part in value.items()}
+        if isinstance(value, list):
+            return list(map(marked, value))
+        return f"Point {next(numbers)} {MARKUP}." if value == SENTENCE else value
+
+    return lambda call: marked(fill(call.schema)) | (script(call) or {})
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def open_form(page, title):
+    page.get_by_role("link", name="New run").click()
+    page.get_by_role("link", name=title, exact=True).click()
+    expect(page.locator("#estimate")).not_to_have_attribute("aria-busy", "true")
+    expect(page.locator("h1")).to_have_text(title)
+
+
+def start(page):
+    expect(page.locator("#estimate")).to_contain_text("Calls")
+    press(page, "Start")
+    page.wait_for_url("**/runs/*")
+
+
+def attach(page, field, name, data):
+    page.set_input_files(f"[data-uploads={field}] input", {"name": name, "mimeType": "", "buffer": data})
+    expect(page.locator(f"[data-uploads={field}] li")).to_contain_text(name)
+
+
+def result(page):
+    """The finished report, once it is known to show the markup as text and to fit a phone."""
+    page.wait_for_selector("main[data-status=done] .verdict")
+    assert MARKUP in page.text_content("main")
+    assert page.locator("main :is(img, script)").count() == 0
+    page.set_viewport_size({"width": 360, "height": 740})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    return page.locator(".sheet").first
+
+
+def test_a_discussion_survives_reloads_escalates_and_is_ruled_on(page, server, gate, workspace):
+    def script(call):
+        if call.model == "b":
+            gate.wait()
+        return split(call, reason=f"Because {MARKUP}") if call.kind == "Ballot" else None
+
+    server.script = hostile(script)
+    open_form(page, "Discussion")
+    page.get_by_label("What should the table decide?").fill(f"Postgres vs Mongo {MARKUP}")
+    page.get_by_label("Options to vote on").fill("PostgreSQL\n\nMongoDB\n")
+    attach(page, "attachments", "<b>notes.txt", "Café takings".encode("utf-16"))
+    expect(page.locator(".strategies label:has(em:visible)")).to_contain_text("Debate")
+    page.locator("[name=strategy][value=standard]").check()
+    page.get_by_label("Seat by seat").check()
+    page.get_by_label("Who", exact=True).last.select_option("skeptic")
+    page.reload()
+    expect(page.locator("#estimate")).to_contain_text("skeptic")
+    start(page)
+
+    expect(page.locator(".card.spoke")).to_contain_text(MARKUP)
+    page.get_by_label("Add a fact or a question").fill("Half a thought")
+    page.reload()
+    expect(page.locator(".card.spoke")).to_contain_text(MARKUP)
+    expect(page.locator(".card.writing")).to_contain_text("skeptic")
+    page.get_by_label("Add a fact or a question").press("Enter")
+    expect(page.locator(".said")).to_contain_text("Half a thought")
+    press(page, "Stop")
+    press(page, "Resume")
+    page.get_by_label("Add a fact or a question").fill("Typed while the page changes")
+    gate.set()
+
+    expect(page.locator(".turn h2")).to_contain_text("The table has not agreed")
+    expect(page.get_by_label("Add a fact or a question")).to_have_value("Typed while the page changes")
+    expect(page.locator(".positions")).to_contain_text(MARKUP)
+    page.get_by_label("Your own words", exact=True).fill("Some other idea entirely")
+    page.get_by_label("Rule for: MongoDB").check()
+    press(page, "Send your answer")
+    memo = result(page)
+    expect(memo.locator(".verdict")).to_have_text("Decision: MongoDB")
+    cell = memo.locator(".matrix .tone-between").first
+    expect(cell.locator("p")).to_be_hidden()
+    cell.locator("summary").press("Enter")
+    expect(cell.locator("p")).to_have_text(f"Because {MARKUP}", use_inner_text=True)
+    expect(memo.locator(".chart svg").first).to_be_visible()
+    assert "Café takings" in server.calls[0].prompt
+    assert "Half a thought" in server.calls[-1].prompt
+
+
+def test_a_manual_seat_is_copied_and_pasted_and_a_cap_is_raised(page, server, models):
+    server.script = hostile(lambda call: ballot(call) if call.kind == "Ballot" else None)
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    open_form(page, "Discussion")
+    page.get_by_label("What should the table decide?").fill(f"Which one? {MARKUP}")
+    page.get_by_label("Options to vote on").fill("PostgreSQL\nMongoDB")
+    page.get_by_label(models[1]).first.uncheck()
+    page.get_by_role("checkbox", name="manual").check()
+    page.get_by_text("Caps and other settings").click()
+    page.get_by_label("Most calls").fill("1")
+    expect(page.locator("#estimate")).to_contain_text("Pastes")
+    start(page)
+
+    press(page, "Copy the prompt")
+    expect(page.locator("[data-copy]")).to_have_text("Copied")
+    assert MARKUP in page.evaluate("navigator.clipboard.readText()")
+    expect(page.locator(".card.sealed")).to_be_visible()
+    page.get_by_label("Paste the whole reply").fill("I would rather not.")
+    press(page, "Send the reply")
+    expect(page.locator(".turn")).to_contain_text("That reply cannot be used")
+    expect(page.get_by_label("Paste the whole reply")).to_have_value("I would rather not.")
+    page.get_by_label("Paste the whole reply").fill(json.dumps(server.script(server.calls[0])))
+    press(page, "Send the reply")
+    page.get_by_label("Most calls").fill("5")
+    press(page, "Resume")
+    expect(result(page)).to_contain_text("Supported by 2 of 2 seats.")
+
+
+def test_a_review_shows_findings_beside_their_lines(page, server):
+    raised = {"findings": [finding(suggestion=MARKUP)]}
+    server.script = hostile(lambda call: raised if call.kind == "Critique" else None)
+    open_form(page, "Review")
+    page.set_input_files("[data-uploads=documents] input", {"name": "a.md", "mimeType": "", "buffer": b" "})
+    expect(page.locator("[data-uploads=documents] .problem")).to_contain_text("a.md is empty.")
+    attach(page, "documents", "design.md", DESIGN.replace("\n", "\r\n").encode("utf-8-sig"))
+    start(page)
+    beside = result(page).locator(".beside").first
+    expect(beside.locator(".number")).to_have_text(["8", "9"])
+    assert " ".join(beside.locator(".line code").all_text_contents()) == BACKUPS
+
+
+def test_a_panel_shows_its_matrix_and_who_spoke_how_much(page, server):
+    server.script = hostile()
+    open_form(page, "Panel")
+    page.get_by_label("What should the panel discuss?").fill("Should we raise prices by 30%?")
+    page.get_by_label("What you want from it").fill("An action plan")
+    start(page)
+    expect(result(page).locator(".matrix thead th").first).to_have_text("Issue")
+    expect(page.locator(".chart .bar").first).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    ("title", "agenda", "file"),
+    [
+        ("Brainstorm", "", "ideas.md"),
+        ("Specs", "user-workflows", "requirements.md"),
+        ("Architecture", "high-level-architecture", "architecture.md"),
+    ],
+)
+def test_a_workflow_leaves_its_document(page, server, project, title, agenda, file):
+    script = Script(
+        vote=lambda model, name, call: "block" if name == "REQ-001" and model == "b" else "support"
+    )
+
+    def with_markup(call):
+        return json.loads(json.dumps(script(call)).replace('"Text 0', f'"{MARKUP} 0'))
+
+    server.script = with_markup
+    open_form(page, title)
+    page.locator("[name=topic]").fill("A tool library for neighbours")
+    page.get_by_text("Caps and other settings").click()
+    page.get_by_label("Only these agenda items").fill(agenda)
+    start(page)
+    if title == "Specs":
+        page.locator(".item", has_text="REQ-001").first.get_by_label("Defer").check()
+        press(page, "Send your answer")
+        expect(result(page).locator(".matrix")).to_contain_text("deferred by the person")
+    result(page)
+    page.locator(".file summary", has_text=file).click()
+    expect(page.locator(".file[open] .document h4").first).to_be_visible()
+    assert (project / ".s2s" / file).is_file()
+
+
+def test_runs_from_a_terminal_appear_and_are_found_by_keyboard(page, table):
+    expect(page.locator("h1")).to_have_text("The table is set.")
+    assert "token" not in page.url
+    with ThreadPoolExecutor(1) as terminal:
+        for topic in (f"Ledger {MARKUP}", "Queue"):
+            terminal.submit(table.discuss, topic, options=["PostgreSQL", "MongoDB"]).result()
+    expect(page.locator(".runs h2")).to_have_text(["Queue", f"Ledger {MARKUP}"])
+    page.keyboard.type("/ledger")
+    expect(page.locator(".runs h2")).to_have_text([f"Ledger {MARKUP}"])
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    result(page)
+
+    page.get_by_text("More", exact=True).click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Save as one HTML file").click()
+    download.value.save_as(saved := table.project / "memo.html")
+    page.goto(saved.as_uri())
+    page.emulate_media(media="print", color_scheme="dark")
+    expect(page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
+    expect(page.locator(".verdict")).to_have_css("background-color", "rgb(23, 81, 63)")
+    expect(page.locator(".contents")).to_be_hidden()
