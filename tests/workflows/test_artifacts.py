@@ -169,6 +169,14 @@ def test_rival_decisions_are_never_both_accepted(table, server):
     assert "(Services) instead" in record.partition("## Dissent")[2]
 
 
+def test_rejecting_one_of_two_tied_rivals_frees_the_other(table, server):
+    server.script = Script(propose=rivals)
+    assert "ARCH-001, ARCH-002" in run(table, "design", options=["A monolith", "Services"]).questions[0].text
+    table.answer("ARCH-001: reject")
+    assert states(table) == {"ARCH-001": "rejected", "ARCH-002": "accepted", "CONF-001": "accepted"}
+    assert "### Considered Options" in table.report()
+
+
 def test_ideas_are_rated_and_ranked(table, server):
     def rate(call):
         level = {"a": "high", "b": "low", "c": "medium"}[call.model]

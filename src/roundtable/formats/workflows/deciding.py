@@ -94,18 +94,18 @@ def _split(floor: ItemFloor) -> list[Artifact]:
 
 
 def _count(floor: ItemFloor) -> None:
-    for artifact in _unruled(floor):
-        floor.ledger.put(states.counted(artifact, floor.votes, floor.ledger.clean))
-    _set(floor, {}, "vote")
+    _set(floor, {artifact.id: "open" for artifact in _unruled(floor)}, "vote")
 
 
 def _set(floor: ItemFloor, new: dict[str, State], by: Decider, notes: dict[str, str] | None = None) -> None:
+    """Whatever rests on the vote is then counted afresh, as a ruling on one decision may free its rival."""
+    ledger = floor.ledger
     for name, state in new.items():
-        changes = {"state": state, "decided_by": by, "decided_in": len(floor.rounds)}
-        note = floor.ledger.clean((notes or {}).get(name, ""))
-        floor.ledger.put(floor.ledger.artifacts[name].model_copy(update=changes | {"note": note}))
-    for artifact in states.without_contradictions(floor.artifacts):
-        floor.ledger.put(artifact)
+        note = ledger.clean((notes or {}).get(name, ""))
+        changes = {"state": state, "decided_by": by, "decided_in": len(floor.rounds), "note": note}
+        ledger.put(ledger.artifacts[name].model_copy(update=changes))
+    for artifact in states.recounted(floor.artifacts, floor.votes, ledger.clean):
+        ledger.put(artifact)
 
 
 async def _judge(floor: ItemFloor) -> dict[str, Opinion]:

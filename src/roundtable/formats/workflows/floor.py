@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from roundtable.engine.plan import Seat
-from roundtable.engine.templates import Prompt, Prompts
+from roundtable.engine.templates import Prompt, Prompts, joined
 from roundtable.formats.discussion.floor import Floor
 from roundtable.formats.discussion.records import Candidate, Speech
 from roundtable.formats.workflows.documents.digest import digest, in_words
@@ -30,7 +30,9 @@ class ItemFloor(Floor):
 
     def __post_init__(self) -> None:
         # Taken once: items that run together must not see each other's results by luck of timing.
-        self._known = self._known or digest(self.ledger.shelf, self.ledger.entries(), self.table.plan.format)
+        self._known = self._known or digest(
+            self.ledger.shelf, self.ledger.entries(), self.table.plan.format, self.table.plan.topic
+        )
 
     @property
     def artifacts(self) -> list[Artifact]:
@@ -44,6 +46,8 @@ class ItemFloor(Floor):
         if template == "motion":
             return self.own_prompt(template, seat)
         prompt = Floor.prompt(replace(self, candidates=self._in_full()), template, seat, so_far, **values)
+        if template == "ballot" and sum(artifact.kind == "ARCH" for artifact in self.artifacts) > 1:
+            prompt = replace(prompt, shared=joined(prompt.shared, prompts("rivals").shared))
         return replace(prompt, brief=self._brief(seat))
 
     def own_prompt(

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from roundtable.formats.workflows.documents.entries import as_entry
 from roundtable.formats.workflows.identifiers import make_id, without_unknown_ids
-from roundtable.formats.workflows.likeness import exclude_each_other, says_the_same, terms
+from roundtable.formats.workflows.likeness import reverses, says_the_same, terms
 from roundtable.formats.workflows.records import Artifact, Entry, Shelf
 
 
@@ -46,12 +46,9 @@ class Ledger:
     def linked(self, artifact: Artifact) -> Artifact:
         """With the references that code can see for itself."""
         new, links, fields = as_entry(artifact), dict(artifact.links), dict(artifact.fields)
-        replaced = [
-            old.id
-            for old in self.shelf.entries
-            if (old.state in ("open", "deferred") and says_the_same(old, new))
-            or (old.state == "accepted" and old.kind == new.kind == "ARCH" and exclude_each_other(old, new))
-        ]
+        undecided = (old for old in self.shelf.entries if old.state in ("open", "deferred"))
+        replaced = [old.id for old in undecided if says_the_same(old, new)]
+        replaced += [old.id for old in self.accepted("ARCH") if reverses(new, old)]
         links["supersedes"] = united(links.get("supersedes", []), replaced)
         if new.outside:
             components = {terms(entry.title): entry.id for entry in self.accepted("COMP")}

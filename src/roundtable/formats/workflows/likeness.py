@@ -39,14 +39,19 @@ def says_the_same(one: Entry, other: Entry) -> bool:
     return narrower and len(said & said_too) >= _LEAST_OVERLAP * len(said | said_too)
 
 
-def exclude_each_other(one: Entry, other: Entry) -> bool:
-    """Each decision turned down what the other chose."""
-    return terms(one.title) != terms(other.title) and _turns_down(one, other) and _turns_down(other, one)
+def are_rivals(one: Entry, other: Entry) -> bool:
+    """Of two answers to one question: either turned down what the other chose."""
+    return _turns_down(one, other) or _turns_down(other, one)
+
+
+def reverses(new: Entry, old: Entry) -> bool:
+    """Stricter, as the two may answer different questions: each turned down what the other chose."""
+    return _turns_down(new, old) and _turns_down(old, new)
 
 
 def _turns_down(one: Entry, other: Entry) -> bool:
     options = [line.removeprefix("Turned down: ") for line in one.lines if line.startswith("Turned down: ")]
-    return terms(other.title) in map(terms, options)
+    return terms(one.title) != terms(other.title) and terms(other.title) in map(terms, options)
 
 
 def _claim(entry: Entry) -> str:

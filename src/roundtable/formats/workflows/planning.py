@@ -54,7 +54,7 @@ def plan_workflow(request: WorkflowRequest, workspace: Workspace) -> Plan:
         out=_out_folder(request.out, workspace),
     )
     shelf = read_shelf(workspace.project / settings.out)
-    known = digest(shelf, shelf.entries, workflow)
+    known = digest(shelf, shelf.entries, workflow, topic)
     order = "; then ".join(", ".join(item.name for item in stage) for stage in settings.stages)
     reads = f"Reads {', '.join(document.name for document in known)}. " if known else ""
     tokens = sum(estimate_tokens(document.text) for document in known)

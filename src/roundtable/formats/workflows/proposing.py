@@ -16,7 +16,6 @@ from roundtable.formats.workflows.records import Artifact
 from roundtable.formats.workflows.replies import FIELDS, NOTHING, Assessment, Proposal
 
 _USUAL_BALLOT = 16  # artifacts; a larger table proposes fewer each
-_MOST_FROM_SMALL = {"REQ": 2, "COMP": 2}
 _LEVELS = ["high", "medium", "low"]
 _DETAILS = ("acceptance_criteria", "conditions", "actions", "pros", "cons", "consequences", "operations")
 
@@ -29,12 +28,8 @@ async def propose(
 
     def ask(seat: Seat, so_far: list[Speech]) -> Ask[Proposal]:
         small = floor.table.is_small(seat)
-        most = max(1, min(4, _USUAL_BALLOT // len(speakers)))
-        sizes = {
-            FIELDS[kind]: (1, _MOST_FROM_SMALL.get(kind, 1) if small else most)
-            for kind in kinds
-            if kind != "MIT" or "RISK" not in kinds
-        }
+        nested = {"MIT"} if "RISK" in kinds else set()
+        sizes = {FIELDS[kind]: (1, _most(kind, len(speakers), small)) for kind in kinds if kind not in nested}
         if "ARCH" in kinds and courses:
             sizes["decisions"] = (1, 1)
         if questions and not small:  # a small model always finds one
@@ -99,6 +94,13 @@ async def amend(floor: ItemFloor, blocked: Sequence[Artifact]) -> list[Artifact]
                 update=changes | {"fields": fields, "links": old.links | new.links, "amended_in": new.round}
             )
     return list(map(floor.ledger.put, amended.values()))
+
+
+def _most(kind: str, speakers: int, small: bool) -> int:
+    if small:
+        return 2 if kind in ("REQ", "COMP") else 1
+    # A risk brings its mitigations along, and a decision is long.
+    return max(1, min(2 if kind in ("RISK", "ARCH") else 4, _USUAL_BALLOT // speakers))
 
 
 def _offers(floor: ItemFloor, turn: Turn[Proposal]) -> list[Offer]:

@@ -140,6 +140,10 @@ class Edition(Stored):
     moved: dict[str, str]  # IDs that someone else took during the run -> the new ones
     titles: dict[str, str]  # by ID
 
+    @property
+    def artifacts(self) -> list[Artifact]:
+        return [artifact for result in self.results for artifact in result.artifacts]
+
 
 class Overview(Stored):
     """The architecture as a whole, earlier runs and hand edits included."""
@@ -149,11 +153,5 @@ class Overview(Stored):
     decisions: list[Entry]
 
 
-class Minutes(Stored):
-    results: list[ItemResult]
-    titles: dict[str, str]
+class Minutes(Edition):
     overview: Overview | None = None
-
-    @property
-    def artifacts(self) -> list[Artifact]:
-        return [artifact for result in self.results for artifact in result.artifacts]

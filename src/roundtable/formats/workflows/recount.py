@@ -27,9 +27,7 @@ def _wrong_states(artifacts: list[Artifact], votes: list[Vote]) -> list[str]:
     voted = [artifact for artifact in artifacts if artifact.decided_by == "vote"]
     if unvoted := [a.id for a in voted if not any(states.candidate_for(a, vote) for vote in votes)]:
         return [f"{name} was on no ballot." for name in unvoted]
-    recounted = states.without_contradictions(
-        [states.counted(artifact, votes, str) if artifact in voted else artifact for artifact in artifacts]
-    )
+    recounted = states.recounted(artifacts, votes, str)
     return [
         f"{artifact.id} is recorded as {artifact.state}, but its ballots make it {again.state}."
         for artifact, again in zip(artifacts, recounted, strict=True)

@@ -6,7 +6,7 @@ from itertools import combinations
 from roundtable.formats.discussion.records import Vote
 from roundtable.formats.discussion.tally import Count
 from roundtable.formats.workflows.documents.entries import as_entry
-from roundtable.formats.workflows.likeness import exclude_each_other
+from roundtable.formats.workflows.likeness import are_rivals
 from roundtable.formats.workflows.records import Artifact, Position, Stand, State
 
 Clean = Callable[[str], str]
@@ -38,7 +38,13 @@ def stands_on(name: str, vote: Vote, clean: Clean) -> list[Stand]:
     ]
 
 
-def counted(artifact: Artifact, votes: Sequence[Vote], clean: Clean) -> Artifact:
+def recounted(artifacts: Sequence[Artifact], votes: Sequence[Vote], clean: Clean) -> list[Artifact]:
+    return _without_contradictions(
+        [_counted(one, votes, clean) if one.decided_by == "vote" else one for one in artifacts]
+    )
+
+
+def _counted(artifact: Artifact, votes: Sequence[Vote], clean: Clean) -> Artifact:
     """As the last ballot that it was on left it."""
     vote, name = next((v, name) for v in reversed(votes) if (name := candidate_for(artifact, v)))
     return artifact.model_copy(
@@ -54,10 +60,11 @@ def counted(artifact: Artifact, votes: Sequence[Vote], clean: Clean) -> Artifact
 
 def rival_pairs(artifacts: Sequence[Artifact]) -> list[tuple[Artifact, Artifact]]:
     decisions = [artifact for artifact in artifacts if artifact.kind == "ARCH"]
-    return [pair for pair in combinations(decisions, 2) if exclude_each_other(*map(as_entry, pair))]
+    pairs = (pair for pair in combinations(decisions, 2) if pair[0].item == pair[1].item)
+    return [pair for pair in pairs if are_rivals(*map(as_entry, pair))]
 
 
-def without_contradictions(artifacts: Sequence[Artifact]) -> list[Artifact]:
+def _without_contradictions(artifacts: Sequence[Artifact]) -> list[Artifact]:
     """Two decisions that exclude each other cannot both be accepted.
 
     A ruling wins; then more support; then more proposers. After a tie, both are open.

@@ -12,7 +12,7 @@ from roundtable.formats.workflows.drafts import Offer
 from roundtable.formats.workflows.floor import ItemFloor, prompts
 from roundtable.formats.workflows.identifiers import label
 from roundtable.formats.workflows.ledger import merged, united
-from roundtable.formats.workflows.likeness import exclude_each_other, says_the_same
+from roundtable.formats.workflows.likeness import are_rivals, says_the_same
 from roundtable.formats.workflows.records import Artifact, Switch, Tabled
 from roundtable.formats.workflows.replies import Repeats
 
@@ -91,5 +91,5 @@ async def _find_rewordings(distinct: list[_Pending]) -> None:
     for repeat in turn.reply.repeats if turn else []:
         first, second = sorted([repeat.proposal, repeat.same_as], key=order.index)
         one, other = entries[first], entries[second]
-        if first != second and one.kind == other.kind and not exclude_each_other(one, other):
+        if first != second and one.kind == other.kind and not are_rivals(one, other):
             newer[second].same_as = newer.get(first) or one.id

@@ -2,34 +2,43 @@
 
 from collections.abc import Mapping, Sequence
 
+from roundtable.engine.history import History
 from roundtable.formats.workflows.documents.entries import named, provenance, stand_in_words, status, vote
 from roundtable.formats.workflows.documents.reading import DECISIONS
-from roundtable.formats.workflows.records import Artifact
+from roundtable.formats.workflows.records import Artifact, Edition, WorkflowSettings
+from roundtable.formats.workflows.states import rival_pairs
 from roundtable.inputs.names import slug
 from roundtable.pages.blocks import Block, Bullets, Grid, Heading, Paragraph, Strong, labelled
 
 
-def record_file(decision: Artifact) -> str:
-    return f"{DECISIONS}/{decision.links['record'][0]}-{slug(decision.title)}.md"
+def decision_records(
+    history: History, settings: WorkflowSettings, edition: Edition
+) -> dict[str, list[Block]]:
+    """By file name."""
+    items, pairs = {item.name: item.heading for item in settings.items}, rival_pairs(edition.artifacts)
+    records = {}
+    for decision in (artifact for artifact in edition.artifacts if "record" in artifact.links):
+        rivals = [one for pair in pairs if decision in pair for one in pair if one != decision]
+        file = f"{DECISIONS}/{decision.links['record'][0]}-{slug(decision.title)}.md"
+        records[file] = _record(decision, rivals, edition, items[decision.item], seated_models(history))
+    return records
 
 
-def record_blocks(
-    decision: Artifact,
-    rivals: Sequence[Artifact],
-    titles: Mapping[str, str],
-    *,
-    item: str,
-    date: str,
-    deciders: Mapping[str, str],
+def seated_models(history: History) -> dict[str, str]:
+    """Without server addresses: these files are committed."""
+    return {seat.name: history.label(seat.model).partition("@")[0] for seat in history.plan.seats}
+
+
+def _record(
+    decision: Artifact, rivals: Sequence[Artifact], edition: Edition, item: str, deciders: Mapping[str, str]
 ) -> list[Block]:
-    """`deciders` gives each seat's model."""
     links = [(name.capitalize(), decision.links.get(name)) for name in ("supersedes", "serves")]
     facts = [
         labelled("Status", status(decision)),
-        labelled("Date", date),
+        labelled("Date", edition.date),
         labelled("Deciders", ", ".join(f"{seat} ({model})" for seat, model in deciders.items())),
         labelled("About", decision.id),
-        *(labelled(name, named(found, titles)) for name, found in links if found),
+        *(labelled(name, named(found, edition.titles)) for name, found in links if found),
     ]
     blocks: list[Block] = [
         Heading(f"{decision.links['record'][0]}: {decision.title}", 1),

@@ -20,12 +20,12 @@ def in_words(entry: Entry) -> str:
     return " ".join(part if part.endswith((".", "?", "!", ":", "。")) else f"{part}." for part in parts)
 
 
-def digest(shelf: Shelf, entries: Sequence[Entry], workflow: str) -> list[Document]:
+def digest(shelf: Shelf, entries: Sequence[Entry], workflow: str, topic: str) -> list[Document]:
     documents = []
     for name in [*_READS[workflow], ""]:
         own = [entry for entry in entries if entry.file.partition("/")[0] == name and entry.kind != "CONF"]
         lines = [
-            *shelf.prose.get(name, []),
+            *(line for line in shelf.prose.get(name, []) if line not in topic.splitlines()),
             *(f"{e.id} {e.title}: {in_words(e)}".rstrip(": ") for e in own if e.state == "accepted"),
         ]
         refused = [entry.title for entry in own if entry.state == "rejected"]

@@ -100,5 +100,6 @@ def _facts(artifact: Artifact) -> Iterator[tuple[str, list[str]]]:
             value = "yes" if value else "no"
         if value is None:
             value = "none" if name == "resolution" else "not assessed"
-        if value and name not in _IN_THE_TITLE:
+        in_its_record = "record" in artifact.links and name in ("context", "consequences")
+        if value and name not in _IN_THE_TITLE and not in_its_record:
             yield as_title(name), value if isinstance(value, list) else [value]

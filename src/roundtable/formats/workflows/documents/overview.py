@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from urllib.parse import quote
 
 from roundtable.formats.workflows.likeness import terms
 from roundtable.formats.workflows.records import Entry, Overview
 from roundtable.pages.blocks import Block, Grid, Listing, Paragraph, Strong
+from roundtable.pages.markdown import escape_line, render
 
 TITLES = {"diagram": "Overview", "coverage": "Requirement coverage", "records": "Decision records"}
 _LONGEST_CAPTION = 60
@@ -44,6 +46,16 @@ def overview_blocks(overview: Overview) -> dict[str, list[Block]]:
             Grid(["Record", "Decision", "Status", "File"], records) if records else Paragraph("None yet.")
         ],
     }
+
+
+def overview_markdown(overview: Overview) -> dict[str, str]:
+    """In a file, unlike a report, the records can be links."""
+    bodies = {name: render(blocks) for name, blocks in overview_blocks(overview).items()}
+    links = [
+        f"- [{record.id}]({quote(record.file)}) {escape_line(record.title)} ({record.state})"
+        for record in overview.decisions
+    ]
+    return bodies | ({"records": "\n".join(links)} if links else {})
 
 
 def diagram(accepted: Sequence[Entry]) -> str:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from roundtable.engine.table import Table
 from roundtable.formats.workflows.documents import marks
-from roundtable.formats.workflows.documents.decisions import record_blocks, record_file
-from roundtable.formats.workflows.documents.overview import TITLES, overview_blocks, overview_of
+from roundtable.formats.workflows.documents.decisions import decision_records, seated_models
+from roundtable.formats.workflows.documents.overview import TITLES, overview_markdown, overview_of
 from roundtable.formats.workflows.documents.reading import (
     FILES,
     parse_shelf,
@@ -34,7 +34,6 @@ from roundtable.formats.workflows.records import (
     Shelf,
     WorkflowSettings,
 )
-from roundtable.formats.workflows.states import rival_pairs
 from roundtable.pages.blocks import Bullets, Code, Heading, Quote
 from roundtable.pages.markdown import render
 
@@ -48,24 +47,20 @@ def publish(table: Table, settings: WorkflowSettings, results: list[ItemResult])
         table.warn(
             f"moved/{old}", f"{old} was taken while the run went on, so the documents call ours {new}."
         )
-    artifacts = [artifact for result in edition.results for artifact in result.artifacts]
-    for decision in artifacts:
-        if "record" in decision.links:
-            text = _record(table, settings, edition, decision, artifacts)
-            table.publish(f"record/{decision.id}", Path(settings.out, record_file(decision)), text, "number")
+    for file, blocks in decision_records(table.history, settings, edition).items():
+        table.publish(f"record/{file}", Path(settings.out, file), render(blocks), "number")
     texts = read_texts(folder)
     text = texts[name]
     first_run = not marks.runs_in(text)
     # After a kill, the file may hold this run already.
     if table.history.run not in marks.runs_in(text):
-        text = _extended(table, settings, edition, artifacts, text)
+        text = _extended(table, settings, edition, text)
     overview = None
     if table.plan.format == "design":
         overview = overview_of(parse_shelf(texts | {name: text}).entries)
-        bodies = {block: render(blocks) for block, blocks in overview_blocks(overview).items()}
-        text = _with_overview(table, settings, text, bodies, first_run)
+        text = _with_overview(table, settings, text, overview_markdown(overview), first_run)
     table.publish("document", Path(settings.out, name), text, "replace")
-    return Minutes(results=edition.results, titles=edition.titles, overview=overview)
+    return Minutes(**dict(edition), overview=overview)
 
 
 def _edition(shelf: Shelf, results: list[ItemResult]) -> Edition:
@@ -108,41 +103,20 @@ def _edition(shelf: Shelf, results: list[ItemResult]) -> Edition:
     return Edition(date=date.today().isoformat(), results=results, moved=moved, titles=titles)
 
 
-def _record(
-    table: Table, settings: WorkflowSettings, edition: Edition, decision: Artifact, artifacts: list[Artifact]
-) -> str:
-    pairs = [pair for pair in rival_pairs(artifacts) if decision in pair]
-    return render(
-        record_blocks(
-            decision,
-            [one for pair in pairs for one in pair if one != decision],
-            edition.titles,
-            item=next(item.heading for item in settings.items if item.name == decision.item),
-            date=edition.date,
-            deciders=_models(table),
-        )
-    )
-
-
-def _models(table: Table) -> dict[str, str]:
-    """Without addresses: these files are committed."""
-    return {seat.name: table.history.label(seat.model).partition("@")[0] for seat in table.plan.seats}
-
-
-def _extended(
-    table: Table, settings: WorkflowSettings, edition: Edition, artifacts: list[Artifact], text: str
-) -> str:
+def _extended(table: Table, settings: WorkflowSettings, edition: Edition, text: str) -> str:
     if not text.strip():
         title = as_title(FILES[table.plan.format].removesuffix(".md"))
         text = f"{render([Heading(title, 1), Quote(table.plan.topic)])}\n{_NOTE}\n"
     text = with_fences_closed(text)
-    parts = sections(settings, artifacts, edition.titles, len(table.plan.seats))
+    parts = sections(settings, edition.artifacts, edition.titles, len(table.plan.seats))
     order = [*parts, *list(TITLES.values())[1:], HISTORY]
     for n, (title, blocks) in enumerate(parts.items()):
         kinds = [kind.prefix for kind in settings.artifact_types if as_title(kind.session_key) == title]
         if blocks:
             text = add_to_section(text, title, render(blocks), order[n + 1 :], kinds)
-    ids = [name for artifact in artifacts for name in (artifact.id, *artifact.links.get("record", []))]
+    ids = [
+        name for artifact in edition.artifacts for name in (artifact.id, *artifact.links.get("record", []))
+    ]
     last = dict(sorted((kind_of(name), number_of(name)) for name in ids))
     line = f"{_history_line(table, settings, edition).rstrip()} {marks.numbered(table.history.run, last)}"
     return add_to_section(text, HISTORY, line, [])
@@ -154,7 +128,7 @@ def _history_line(table: Table, settings: WorkflowSettings, edition: Edition) ->
         state = "settled" if result.settled else "left open"
         ruling = f" (the {result.ruled_by} ruled: {result.ruling})" if result.ruling else ""
         items.append(f"{item.heading}: {state}{ruling}.")
-    seats = ", ".join(f"{seat} ({model})" for seat, model in _models(table).items())
+    seats = ", ".join(f"{seat} ({model})" for seat, model in seated_models(table.history).items())
     words = f", {table.plan.strategy}, with {seats}. {' '.join(items)}"
     return render([Bullets([(f"{edition.date}, run ", Code(table.history.run), words)])])
 
