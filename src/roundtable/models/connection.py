@@ -30,6 +30,7 @@ def connect(endpoint: Endpoint) -> Connection:
         timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
         limits=httpx2.Limits(max_connections=None, max_keepalive_connections=32),
         trust_env=not endpoint.on_loopback,
+        verify=not (endpoint.url or "").startswith("http://"),  # plain HTTP need not load certificates
     )
     return Connection(_server_model(endpoint, http) if endpoint.url else _hosted_model(endpoint, http), http)
 

@@ -31,7 +31,7 @@ _SOFTWARE_WORDS = """
 
 def plan_discussion(request: DiscussRequest, workspace: Workspace) -> Plan:
     topic = checked_topic(request.topic)
-    _check_options(request.options)
+    check_options(request.options)
     casting = Casting(request, workspace)
     flag = request.strategy or ("debate" if request.pro or request.con else None)
     resolution = resolve(workspace, topic, flag, debate_possible=len(request.options) < 3)
@@ -99,7 +99,7 @@ def _role_name(typed: str) -> str:
     return normal_name(PurePath(typed).stem if library.is_path(typed) else typed)
 
 
-def _check_options(options: Sequence[str]) -> None:
+def check_options(options: Sequence[str]) -> None:
     if len(options) > _MOST_OPTIONS:
         raise InputError(f"There are {len(options)} options; the limit is {_MOST_OPTIONS}.", "Give fewer.")
     seen = set()

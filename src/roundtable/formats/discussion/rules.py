@@ -12,6 +12,7 @@ from roundtable.formats.discussion.records import Conclusion, Settings, Speech
 from roundtable.formats.discussion.replies import Analysis, Remark, RolePick
 from roundtable.formats.discussion.settings import opens_with_ballot
 from roundtable.formats.discussion.voting import hold_ballot
+from roundtable.formats.followup.moves import summary_of_moves
 
 
 async def run_discussion(table: Table) -> Outcome:
@@ -209,5 +210,9 @@ def _outcome(floor: Floor, conclusion: Conclusion) -> Outcome:
         result=conclusion.result,
         decision="; ".join(conclusion.decided) or None,
         details={"ruled_by": conclusion.ruled_by} if conclusion.ruled_by else {},
-        extras={"candidates": [candidate.text for candidate in floor.candidates], "votes": votes},
+        extras={
+            "candidates": [candidate.text for candidate in floor.candidates],
+            "votes": votes,
+            **summary_of_moves(floor.table.plan, floor.votes),
+        },
     )

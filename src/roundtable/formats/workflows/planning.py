@@ -6,7 +6,7 @@ from pathlib import Path
 from roundtable.engine.plan import Plan, Seat
 from roundtable.errors import InputError
 from roundtable.formats.base import Typed
-from roundtable.formats.discussion.planning import PICKED_ROLES, _check_options, seat_roles
+from roundtable.formats.discussion.planning import PICKED_ROLES, check_options, seat_roles
 from roundtable.formats.discussion.roles import load_role, role_files
 from roundtable.formats.discussion.settings import DiscussRequest, build_settings
 from roundtable.formats.discussion.strategy import KEYWORDS, Resolution, Strategy, resolve
@@ -41,7 +41,7 @@ class DesignRequest(WorkflowRequest):
 
 def plan_workflow(request: WorkflowRequest, workspace: Workspace) -> Plan:
     topic, workflow = checked_topic(request.topic), request.format
-    _check_options(request.options)
+    check_options(request.options)
     profile, casting = load_profile(workflow, workspace), Casting(request, workspace)
     resolution = _resolve(request, workspace, profile, topic)
     strategy, picked = _pick(request, profile, resolution.strategy)
