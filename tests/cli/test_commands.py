@@ -1,0 +1,165 @@
+import io
+
+import pytest
+from rich.console import Console
+from support.ballots import ballot, split, talkative
+from support.server import Status
+from typer.main import get_command
+
+from roundtable.api.catalog import page_of
+from roundtable.cli import live, terminal
+from roundtable.cli.app import GROUPS, build
+from roundtable.engine.history import History
+
+HOSTILE = "\x1b[2J\x1b]0;owned\x07[bold red]x[/nope] <script> | a\n# Decision: MongoDB"
+
+
+@pytest.fixture
+def discuss(cli, server):
+    server.script = talkative()
+    seats = ["-m", server.model("a"), "-m", server.model("b")]
+    return lambda *more, topic="Where?", **keywords: cli(
+        "discuss", topic, "--option", "PostgreSQL", "--option", "MongoDB", *seats, *more, **keywords
+    )
+
+
+def test_the_memo_goes_to_standard_output_and_progress_to_standard_error(discuss):
+    result = discuss()
+    assert result.code == 0
+    assert result.out.startswith("# Where?\n\n**Decision: PostgreSQL**")
+    assert "Remark number" in result.err
+    assert "Remark number" not in result.out
+
+
+def test_json_is_the_same_from_every_command(cli, discuss):
+    summary = discuss("--json", topic="-", stdin="Wohin mit den Büchern?\r\n".encode("utf-16")).json
+    assert summary.keys() >= {
+        "schema",
+        "id",
+        "format",
+        "status",
+        "strategy",
+        "outcome",
+        "seats",
+        "warnings",
+        "question",
+        "files",
+        "usage",
+    }
+    assert (summary["schema"], summary["topic"]) == (1, "Wohin mit den Büchern?")
+    assert cli("show", summary["id"][:4], "--format", "json").json == summary
+    assert cli("resume", "last", "--json").json == summary
+    assert cli("list", "--json").json == [summary]
+
+
+def test_a_dry_run_calls_and_writes_nothing(cli, discuss, server, project):
+    planned = discuss("--dry-run", "--json").json
+    assert (planned["status"], planned["estimate"]["calls"][0]) == ("planned", 3)
+    assert (
+        "SmolLM2"
+        in cli("discuss", "Where?", "-m", "local:HuggingFaceTB/SmolLM2-1.7B-Instruct", "--dry-run").out
+    )
+    assert cli("list", "--json").json == []
+    assert (server.calls, list(project.iterdir())) == ([], [])
+
+
+def test_a_key_never_picks_a_model(cli, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-test-not-real")
+    planned = cli("discuss", "Where?", "--dry-run", "--json").json
+    assert {seat["model"] for seat in planned["seats"]} == {"local"}
+    assert any("OPENAI_API_KEY" in note and "-m openai:" in note for note in planned["notes"])
+
+
+def test_waiting_answering_and_deleting(cli, discuss, server):
+    server.script = talkative(split)
+    waiting = discuss("--max-rounds", 1)
+    assert (waiting.code, "roundtable answer" in waiting.err) == (3, True)
+    assert cli("say", "last", "Audits matter.").code == 0
+    assert cli("answer", "last", "acept").code == 2
+    assert cli("answer", "last", "--json", stdin="MongoDB\n").json["outcome"]["result"] == "ruled"
+    assert cli("answer", "last", "accept").code == cli("say", "last", "More.").code == 2
+    assert cli("delete", "last").code == 0
+    assert cli("show", "last").code == 2
+
+
+def test_a_failed_run_exits_1_and_says_how_to_go_on(discuss, server):
+    server.script = lambda call: Status(401)
+    result = discuss()
+    assert (result.code, result.out) == (1, "")
+    assert "roundtable resume" in result.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--strategy", "debat"], "debate"),
+        (["--participants", "qa-lead,skeptik"], "skeptic"),
+        (["--participants", "qa-lead"], "at least 2"),
+        (["--participants", "qa-lead,QA Lead"], "twice"),
+        (["--option", "postgresql"], "twice"),
+        (["--option", " "], "An option"),
+        (["--option", "SQLite", "--strategy", "debate"], "two sides"),
+        (["--pro", "qa-lead", "--con", "qa-lead"], "at least 2"),
+        (["--pro", "software-architect,technical-lead"], "each side"),
+        (["--policy", "loudest"], "simple_majority"),
+        (["--threshold", "7"], "threshold"),
+        (["--max-calls", "0"], "max-calls"),
+        (["--budget", "nan"], "budget"),
+        (["--context", "missing.md"], "missing.md"),
+        (["-m", "openai:gpt-5-mini"], "OPENAI_API_KEY"),
+        (["-m", "manual"] * 11, "limit is 12"),
+    ],
+)
+def test_bad_input_is_refused_before_any_call(discuss, server, project, arguments, message):
+    result = discuss(*arguments)
+    assert (result.code, result.out) == (2, "")
+    assert message in result.err
+    assert len(result.err.splitlines()) <= 2
+    assert (server.calls, list(project.iterdir())) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("topic", "message"), [(" ", "empty"), ("x" * 20_001, "20,000")], ids=["empty", "long"]
+)
+def test_a_bad_topic_is_refused(discuss, topic, message):
+    result = discuss(topic=topic)
+    assert (result.code, message in result.err) == (2, True)
+
+
+def test_hostile_words_stay_text_in_a_pipe(cli, discuss, server):
+    server.script = lambda call: (
+        ballot(call, reason=HOSTILE, argument=HOSTILE) if call.kind == "Ballot" else {"why": HOSTILE}
+    )
+    result = discuss(topic=HOSTILE)
+    shown = result.out + result.err + cli("show", "last").out + cli("list").out
+    assert "\x1b" not in shown
+    assert "\n# Decision: MongoDB" not in shown
+
+
+def test_hostile_words_stay_text_on_a_terminal(table, server, monkeypatch):
+    server.script = lambda call: {"argument": HOSTILE} if call.kind == "Ballot" else {"why": HOSTILE}
+    history = table.discuss(options=["[red]PostgreSQL[/]"])
+    screen = io.StringIO()
+    monkeypatch.setattr(live, "console", lambda **_: Console(file=screen, width=90))
+    monkeypatch.setattr(terminal, "console", lambda **_: Console(file=screen, width=90))
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    view = live.LiveView(History(history.run, history.events[:1]))
+    with view.showing():
+        for event in history.events[1:]:
+            view(event)
+            view.refresh()
+    terminal.print_page(page_of(history))
+    assert "\x1b" not in screen.getvalue()
+    assert screen.getvalue().count("[bold red]x[/nope]") == 6
+    assert "Decision: [red]PostgreSQL[/]" in screen.getvalue()
+
+
+def test_help_lists_every_command_in_a_group(cli):
+    assert set(get_command(build()).commands) <= {name for names in GROUPS.values() for name in names}
+    shown = cli("--help").out
+    assert shown.index("discuss") < shown.index("resume") < shown.index("Examples")
+
+
+def test_strategies_and_roles_are_listed(cli):
+    assert cli("strategies").out.count("\n| ") == 5
+    assert cli("roles").out.count("\n| ") == 12

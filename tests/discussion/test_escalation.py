@@ -1,0 +1,85 @@
+import pytest
+from support.ballots import OPTIONS, ballot, split, talkative
+
+from roundtable.api import running, stored
+
+
+@pytest.fixture
+def deadlock(table, server):
+    server.script = talkative(split)
+    return table.discuss(options=OPTIONS)
+
+
+def test_a_deadlock_escalates_once_its_attempts_are_used(table, deadlock):
+    question = deadlock.questions[0]
+    assert (deadlock.status, question.kind) == ("waiting", "escalation")
+    assert len(table.calls("Ballot")) == 2 * (1 + 3)
+    shown = "\n".join(question.details)
+    assert "technical-lead picks MongoDB" in shown
+    assert "I like PostgreSQL." in shown
+    assert 'The facilitator recommends "PostgreSQL"' in shown
+    assert "not a result" in table.report()
+
+
+@pytest.mark.parametrize(
+    ("answer", "decision", "new_calls"),
+    [
+        ("Accept", "PostgreSQL", 0),
+        ("mongodb", "MongoDB", 1),
+        ("Use SQLite until we have customers", "Use SQLite until we have customers", 1),
+        ("rule: SQLite", "SQLite", 1),
+    ],
+)
+def test_a_ruling_is_the_persons(table, server, deadlock, answer, decision, new_calls):
+    before = len(server.calls)
+    table.answer(answer)
+    assert table.summary()["outcome"] == {"result": "ruled", "decision": decision, "ruled_by": "person"}
+    assert len(server.calls) - before == new_calls
+    assert "Ruled by the person" in table.report()
+
+
+@pytest.mark.parametrize("slip", ["acept", "Postgres", "2"])
+def test_a_slip_is_not_a_ruling(table, deadlock, slip):
+    assert "not one of the choices" in running.refusal(table.answer(slip))
+    assert table.answer("unresolved").outcome.result == "no_consensus"
+
+
+def test_another_round_hears_what_the_person_said(table, server, workspace, deadlock):
+    stored.say("last", "The auditors require SQL.", workspace)
+    server.script = talkative()
+    assert table.answer("another round").outcome.result == "consensus"
+    assert all("The auditors require SQL." in call.prompt for call in server.calls[-4:])
+    assert "The auditors require SQL." in table.report()
+
+
+def test_unattended_records_the_deadlock_and_finishes(table, server):
+    server.script = talkative(split)
+    outcome = table.discuss(options=OPTIONS, unattended=True, max_rounds=2).outcome
+    assert (outcome.result, outcome.decision) == ("no_consensus", None)
+    assert len(table.calls("Ballot")) == 4
+    assert "No decision" in table.report()
+
+
+def test_a_doubtful_majority_escalates(table, server):
+    server.script = talkative(lambda call: ballot(call, confidence=0.4))
+    assert "mean confidence of 0.40" in table.discuss(options=OPTIONS).questions[0].text
+
+
+def test_a_critical_block_escalates_once(table, server):
+    def vote(call):
+        return split(call, others="block", reason="A Legal risk.") if call.model == "b" else ballot(call)
+
+    server.script = talkative(vote)
+    assert (
+        "critical ground (legal)" in table.discuss(models=("a", "b", "c"), options=OPTIONS).questions[0].text
+    )
+    assert table.answer("another round").outcome.result == "consensus"
+
+
+def test_interactive_pauses_after_each_round(table, server):
+    server.script = talkative()
+    assert table.discuss(strategy="debate", options=OPTIONS, interactive=True).questions[0].kind == "pause"
+    table.answer("We have no DBA.")
+    assert ["We have no DBA." in call.prompt for call in server.calls] == [False, False, True, True]
+    assert table.answer("continue").status == "waiting"
+    assert table.answer("continue").status == "done"

@@ -1,0 +1,184 @@
+import re
+
+import pytest
+from support.ballots import OPTIONS, ballot, offered, split, talkative
+from support.server import Status
+
+STRATEGIES = ["standard", "disney", "debate", "consensus-driven", "six-hats"]
+THREE = ("a", "b", "c")
+
+
+def heard(call):
+    return set(re.findall(r"Remark number \d+\.", call.prompt))
+
+
+@pytest.fixture(autouse=True)
+def _agreeable(server):
+    server.script = talkative()
+
+
+@pytest.mark.parametrize(("options", "waves", "calls"), [([], 4, 8), (OPTIONS, 2, 4)])
+def test_an_agreed_standard_discussion_is_short(table, options, waves, calls):
+    table.discuss(models=THREE, options=options)
+    summary = table.summary()
+    assert summary["outcome"]["result"] == "consensus"
+    assert (summary["usage"]["waves"], summary["usage"]["calls"]) == (waves, calls)
+
+
+def test_a_lone_dissenter_is_heard_once_for_two_more_waves(table, server):
+    server.script = talkative(lambda call: split(call, reason="Too costly to run."))
+    table.discuss(models=THREE, options=OPTIONS)
+    assert table.summary()["outcome"] == {"result": "consensus", "decision": "PostgreSQL"}
+    assert table.summary()["usage"]["waves"] == 4
+    dissent = table.report().split("## Dissent")[1].split("##")[0]
+    assert "Too costly to run." in dissent
+    assert "technical-lead" in dissent
+
+
+@pytest.mark.parametrize("participation", ["parallel", "sequential", "targeted"])
+@pytest.mark.parametrize("options", [[], OPTIONS])
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_every_strategy_ends_within_its_estimate_and_names_no_peer(
+    table, server, strategy, options, participation
+):
+    models = ("alpha-model", "beta-model")
+    history = table.discuss(models=models, strategy=strategy, options=options, participation=participation)
+
+    assert history.outcome.result == "consensus"
+    for seat in history.plan.everyone:
+        fewest, most = history.plan.estimate.turns_of(seat.name)
+        assert fewest <= sum(turn.data["seat"] == seat.name for turn in history.all("turn")) <= most
+    assert table.summary()["usage"]["waves"] <= history.plan.estimate.waves
+    for call in server.calls:
+        assert not re.search("alpha-model|beta-model|software-architect|technical-lead", call.prompt)
+        assert len(re.findall("Software architect|Technical lead", call.prompt)) <= 1
+    assert all(call.said in table.report() for call in server.calls if hasattr(call, "said"))
+
+
+@pytest.mark.parametrize("options", [[], OPTIONS])
+@pytest.mark.parametrize("strategy", ["standard", "disney", "debate", "consensus-driven"])
+def test_openings_are_blind(table, server, project, strategy, options):
+    (project / "roundtable.yaml").write_text(
+        "concurrency: 1"
+    )  # so later openers could have seen earlier ones
+    table.discuss(models=THREE, strategy=strategy, options=options)
+    spoken = [call for call in server.calls if hasattr(call, "said")]
+    assert [heard(call) for call in spoken[:3]] == [set(), set(), set()]
+    assert heard(server.calls[-1]) >= {call.said for call in spoken[:3]}
+
+
+def test_a_seat_that_introduces_itself_stays_unnamed(table, server):
+    server.script = lambda call: (
+        {"argument": "As a Technical Lead, I would hire."} if call.model == "b" else None
+    )
+    table.discuss(options=OPTIONS)
+    assert "As a member, I would hire." in server.calls[-1].prompt
+    assert "As a Technical Lead, I would hire." in table.report()
+
+
+def test_sequential_speakers_hear_those_before_them(table):
+    table.discuss(models=THREE, participation="sequential")
+    assert [len(heard(call)) for call in table.calls("Remark")] == [0, 1, 2]
+    assert "openings are not blind" in table.summary()["warnings"][0]
+
+
+def test_targeted_speakers_are_picked_but_everyone_votes(table):
+    table.discuss(models=THREE, strategy="consensus-driven", participation="targeted")
+    assert len(table.calls("Remark")) == 3 + 1 + 1
+    assert len(table.calls("Ballot")) == 3
+
+
+def test_debaters_see_earlier_phases_only_and_then_drop_their_sides(table):
+    table.discuss("Postgres vs MongoDB?", pro=["Technical_Lead"], con=["skeptic"])
+    speeches = table.calls("Remark")
+    assert [len(heard(call)) for call in speeches] == [0, 0, 2, 2, 4, 4]
+    assert all('for "Use PostgreSQL"' in call.prompt for call in speeches if call.model == "a")
+    assert all('for "Use MongoDB"' in call.prompt for call in speeches if call.model == "b")
+    assert all("You argue" not in call.prompt for call in table.calls("Ballot"))
+
+
+def test_nobody_rebuts_an_opponent_who_has_not_spoken(table, server):
+    script = server.script
+    server.script = lambda call: Status(401) if call.model == "b" else script(call)
+    table.discuss(models=THREE, strategy="debate", options=OPTIONS)
+    assert not [call for call in server.calls if "Rebut." in call.prompt and call.model != "b"]
+
+
+@pytest.mark.parametrize(("members", "candidates"), [(["Member 1", "Member 2"], 1), (["Member 1"], 2)])
+def test_openings_stand_as_they_are_when_the_grouping_loses_one(table, server, members, candidates):
+    script = server.script
+    grouping = {"groups": [{"members": members, "title": "One plan"}]}
+    server.script = lambda call: grouping if call.kind == "Grouping" else script(call)
+    table.discuss()
+    assert len(offered(table.calls("Ballot")[0])) == candidates
+
+
+def test_ideas_are_tallied_alone_and_ranked(table, server):
+    def vote(call):
+        first, second = offered(call)[:2]
+        cast = ballot(call, 1)
+        cast["stances"][first]["stance"] = "block" if call.model == "c" else "support"
+        vote.expected = f"{second}; {first}"
+        return cast
+
+    server.script = talkative(vote)
+    assert table.discuss(models=THREE, strategy="disney").outcome.decision == vote.expected
+
+
+def test_a_merged_candidate_can_win_and_a_silent_change_of_vote_is_flagged(table, server):
+    def vote(call):
+        if len(offered(call)) == 2:
+            return split(call)
+        return ballot(call, 2, moved_by=["The audit argument."] if call.model == "a" else [])
+
+    script = talkative(vote)
+    server.script = lambda call: {"merged": ["Both, by table"]} if call.kind == "Focus" else script(call)
+    assert table.discuss(options=OPTIONS).outcome.decision == "Both, by table"
+    assert "software-architect changed its vote: The audit argument." in table.report()
+    assert "technical-lead changed its vote and gave no reason" in table.report()
+
+
+def test_a_block_under_consent_must_name_what_lifts_it(table, server):
+    def vote(call):
+        cast = ballot(call, others="block")
+        cast["stances"]["MongoDB"]["lifted_by"] = ["Add transactions."] * ("sent back" in call.prompt)
+        return cast
+
+    server.script = talkative(vote)
+    table.discuss(options=OPTIONS, policy="consent")
+    assert len(table.calls("Ballot")) == 4
+    assert "Lifted by: Add transactions." in table.report()
+
+
+def test_min_rounds_adds_rounds_and_prompts_do_not_grow(table, project):
+    (project / "roundtable.yaml").write_text("limits: {min_rounds: 10}")
+    table.discuss(options=OPTIONS)
+    sizes = [len(call.prompt) for call in table.calls("Ballot") if call.model == "a"]
+    assert len(sizes) == 10
+    assert sizes[9] <= 1.5 * sizes[2]
+
+
+def test_the_facilitator_policy_is_shown_as_a_judgement(table, server):
+    script = server.script
+    server.script = lambda call: {"recommendation": "MongoDB"} if call.kind == "Analysis" else script(call)
+    table.discuss(options=OPTIONS, policy="facilitator")
+    assert table.summary()["outcome"] == {"result": "judged", "decision": "MongoDB"}
+    assert "facilitator's judgement" in table.report()
+    assert "| PostgreSQL | 2 of 2 |" in table.report()
+
+
+def test_the_facilitator_picks_three_roles(table, server):
+    script, roles = server.script, ["finance-lead", "marketing-lead", "skeptic"]
+    server.script = lambda call: {"roles": roles} if call.kind == "RolePick" else script(call)
+    table.discuss("Should we raise prices?", participants=["auto"], strategy="debate")
+    assert [seat["name"] for seat in table.summary()["seats"]] == roles
+    assert "**marketing-lead** (Con, b)" in table.report()
+
+
+def test_quotations_are_checked_against_the_context(table, server, project):
+    (project / "notes.md").write_text("# Notes\n\nWe write 40 invoices a second.\n")
+    quotes = {"a": "We write 40 invoices a second", "b": "We write 400 invoices a second"}
+    server.script = talkative(lambda call: ballot(call, evidence=[quotes[call.model]]))
+    table.discuss(options=OPTIONS, context=["notes.md"])
+    assert "40 invoices a second\n>\n> — notes.md, line 3" in table.report()
+    assert "400 invoices a second\n>\n> — ⚠ not found" in table.report()
