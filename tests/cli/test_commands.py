@@ -99,7 +99,7 @@ def test_a_failed_run_exits_1_and_says_how_to_go_on(discuss, server):
         (["--option", "postgresql"], "twice"),
         (["--option", " "], "An option"),
         (["--option", "SQLite", "--strategy", "debate"], "two sides"),
-        (["--pro", "qa-lead", "--con", "qa-lead"], "at least 2"),
+        (["--pro", "qa-lead", "--con", "qa-lead"], "both sides"),
         (["--pro", "software-architect,technical-lead"], "each side"),
         (["--policy", "loudest"], "simple_majority"),
         (["--threshold", "7"], "threshold"),

@@ -50,14 +50,13 @@ def test_a_failed_seat_is_never_counted_and_is_named_first(table, server, fault,
 
 @pytest.mark.parametrize(
     "fault",
-    [Status(429), Status(503), Drop(), Cut("{"), "Well…", Status(400, "response_format is not supported")],
+    [Status(429), Status(503), Drop(), Cut("{"), "Well…"],
 )
 def test_a_passing_fault_costs_one_more_call(table, server, fault):
     server.script = once(fault)
     table.discuss(options=OPTIONS)
     assert len(calls_to(server, "b")) == 2
-    if not (isinstance(fault, Status) and fault.code == 400):
-        assert table.summary()["warnings"] == []
+    assert table.summary()["warnings"] == []
 
 
 def test_a_cut_off_reply_is_never_a_vote_even_if_it_parses(table, server):

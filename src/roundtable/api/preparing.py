@@ -7,6 +7,7 @@ from pydantic import BaseModel, ValidationError
 from roundtable.api.catalog import format_named
 from roundtable.engine.asks import TRIES
 from roundtable.engine.fitting import context_room
+from roundtable.engine.history import M
 from roundtable.engine.plan import Plan
 from roundtable.engine.pool import ModelPool
 from roundtable.engine.summary import SeatSummary, Summary
@@ -27,16 +28,19 @@ class Forecast(BaseModel):
     pastes: tuple[int, int]
 
 
-def prepare(format_name: str, options: Mapping[str, object], workspace: Workspace) -> Plan:
+def request_from(kind: type[M], options: Mapping[str, object]) -> M:
     """Options that are None count as not given."""
-    chosen = format_named(format_name)
     try:
-        request = chosen.request.model_validate({k: v for k, v in options.items() if v is not None})
+        return kind.model_validate({name: value for name, value in options.items() if value is not None})
     except ValidationError as error:
         problem = error.errors()[0]
         name = str(problem["loc"][0]).replace("_", "-") if problem["loc"] else "input"
         raise InputError(f"Cannot use the {name} given.", f"{problem['msg']}.") from None
-    plan = chosen.plan(request, workspace)
+
+
+def prepare(format_name: str, options: Mapping[str, object], workspace: Workspace) -> Plan:
+    chosen = format_named(format_name)
+    plan = chosen.plan(request_from(chosen.request, options), workspace)
     check_models(plan, workspace)
     return plan.model_copy(update={"rules_version": chosen.rules_version})
 

@@ -1,18 +1,25 @@
 """The arguments and options that several commands share."""
 
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
+from roundtable.cli import completing
 from roundtable.errors import InputError
 
 
-def _option(*names: str, metavar: str | None = None, text: str) -> object:
-    return typer.Option(*names, metavar=metavar, help=text, show_default=False)
+def _option(
+    *names: str, metavar: str | None = None, text: str, complete: Callable[[str], list[str]] | None = None
+) -> object:
+    return typer.Option(*names, metavar=metavar, help=text, show_default=False, autocompletion=complete)
 
 
-Run = Annotated[str, typer.Argument(metavar="RUN", help="An ID, a unique prefix, or `last`.")]
+Run = Annotated[
+    str,
+    typer.Argument(metavar="RUN", help="An ID, a unique prefix, or `last`.", autocompletion=completing.runs),
+]
 Topic = Annotated[str, typer.Argument(metavar="TOPIC", help="The question, or - for standard input.")]
 
 Models = Annotated[
@@ -41,17 +48,30 @@ Json = Annotated[bool, _option("--json", text="Print JSON, alone on standard out
 Interactive = Annotated[bool, _option("--interactive", text="Pause for you after each round.")]
 
 Strategy = Annotated[
-    str | None, _option("--strategy", metavar="NAME|FILE", text="See `roundtable strategies`.")
+    str | None,
+    _option(
+        "--strategy", metavar="NAME|FILE", text="See `roundtable strategies`.", complete=completing.strategies
+    ),
 ]
 Participants = Annotated[
     str | None,
-    _option("--participants", metavar="A,B", text="Roles to seat, or `auto`. See `roundtable roles`."),
+    _option(
+        "--participants",
+        metavar="A,B",
+        text="Roles to seat, or `auto`. See `roundtable roles`.",
+        complete=completing.roles,
+    ),
 ]
 Options = Annotated[
     list[str] | None, _option("--option", metavar="TEXT", text="A candidate to vote on. Repeatable.")
 ]
-Pro = Annotated[str | None, _option("--pro", metavar="A,B", text="Roles that argue for, in a debate.")]
-Con = Annotated[str | None, _option("--con", metavar="C,D", text="Roles that argue against.")]
+Pro = Annotated[
+    str | None,
+    _option("--pro", metavar="A,B", text="Roles that argue for, in a debate.", complete=completing.roles),
+]
+Con = Annotated[
+    str | None, _option("--con", metavar="C,D", text="Roles that argue against.", complete=completing.roles)
+]
 Participation = Annotated[
     str | None, _option("--participation", metavar="MODE", text="parallel, sequential or targeted.")
 ]

@@ -49,6 +49,7 @@ class Summary(BaseModel):
     status: Status
     topic: str
     created: str | None = None
+    parent: str | None = None
     strategy: str | None = None
     outcome: Verdict | None = None
     seats: list[SeatSummary]
@@ -72,6 +73,7 @@ def summarise(history: History) -> Summary:
         status=history.status,
         topic=plan.topic,
         created=datetime.fromtimestamp(history.events[0].at, UTC).isoformat(timespec="seconds"),
+        parent=plan.parent,
         strategy=plan.strategy,
         outcome=Verdict(result=outcome.result, decision=outcome.decision, **outcome.details)
         if outcome

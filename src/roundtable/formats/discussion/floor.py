@@ -174,7 +174,8 @@ class Floor:
         """Labelled texts: every phase until the first closing ballot; after that, the last round alone."""
         phases = len(self.settings.strategy.phases)
         voted = bool(self.votes) and self.votes[-1].round >= phases
-        shown = [(done.title, done.speeches) for done in (self.rounds[-1:] if voted else self.rounds)]
+        sums_up = seat.name == FACILITATOR and len(self.rounds) == phases
+        shown = [(r.title, r.speeches) for r in (self.rounds[-1:] if voted and not sums_up else self.rounds)]
         record = [(title, self._lines(speeches)) for title, speeches in [*shown, ("this round", so_far)]]
         if voted:
             record.append(("last ballot", self._ballot_lines(self.votes[-1])))

@@ -95,6 +95,7 @@ def estimate(settings: Settings, seat_count: int) -> Estimate:
     fewest = max(0, settings.min_rounds - len(strategy.phases)) * votes
     allowed = max(0, settings.max_rounds - len(strategy.phases))
     most = max(fewest, min(allowed, settings.max_attempts - (not strategy.opening_ballot))) * votes
+    may_not_group = mode == "targeted" and not settings.options  # only one seat may have proposed
     per_round = 1 if mode == "parallel" else 2
     speaking = seat_count if mode == "sequential" else 1
     least_turns = 1 + ballot + fewest if mode == "targeted" else spoken + ballot + fewest * per_round
@@ -102,7 +103,7 @@ def estimate(settings: Settings, seat_count: int) -> Estimate:
         waves=spoken * speaking + ballot + led + fewest * (2 if mode == "parallel" else 2 + speaking),
         turns_per_seat=(least_turns, spoken + ballot + most * per_round),
         # Escalation can add a recommendation in mid-run, and an analysis of the ruling.
-        facilitator_turns=(led + fewest, led + most + 2 * votes),
+        facilitator_turns=(led + fewest - may_not_group, led + most + 2 * votes),
     )
 
 
