@@ -182,3 +182,12 @@ def test_quotations_are_checked_against_the_context(table, server, project):
     table.discuss(options=OPTIONS, context=["notes.md"])
     assert "40 invoices a second\n>\n> — notes.md, line 3" in table.report()
     assert "400 invoices a second\n>\n> — ⚠ not found" in table.report()
+
+
+def test_a_small_model_speaks_to_the_points_of_each_phase(table, server):
+    script = server.script
+    risk = {"points": {"biggest risk": "Nobody may come.", "remedy for that risk": "Ask them first."}}
+    server.script = lambda call: risk if "biggest risk:" in call.prompt else script(call)
+    table.discuss(models=("tiny-1b", "b"), strategy="disney")
+    assert [call.model for call in table.calls("Points")] == ["tiny-1b"] * 3
+    assert "> Nobody may come. Ask them first." in table.report()

@@ -12,7 +12,7 @@ from roundtable.engine.replies import Reply, Shape
 from roundtable.engine.table import Table
 from roundtable.engine.templates import Prompt, Prompts
 from roundtable.formats.discussion.records import Candidate, Quotation, Round, Settings, Speech, Vote
-from roundtable.formats.discussion.replies import Focus, Remark
+from roundtable.formats.discussion.replies import Focus, Points, Remark
 from roundtable.formats.discussion.strategy import Phase
 from roundtable.formats.discussion.tally import quorum
 from roundtable.inputs.quotes import locate
@@ -50,6 +50,11 @@ class Floor:
         """A neutral label for each seat, in an order fixed by the run."""
         names = self.table.shuffled("labels", (seat.name for seat in self.seats))
         return {name: f"Member {n}" for n, name in enumerate(names, 1)}
+
+    @property
+    def phase(self) -> Phase | None:
+        """The one under way; None in a further round."""
+        return next(iter(self.settings.strategy.phases[len(self.rounds) :]), None)
 
     def step(self, name: str, number: int | None = None) -> str:
         """A step of round `number`, by default the one under way."""
@@ -145,7 +150,7 @@ class Floor:
             turns |= await self.table.wave(f"{step}-{seat.name}", title, [ask(seat, so_far)], int(last_hope))
         return turns
 
-    def speech(self, turn: Turn[Remark]) -> Speech:
+    def speech(self, turn: Turn[Remark | Points]) -> Speech:
         quotations = []
         for text in turn.reply.evidence:
             file, line = locate(text, self.table.plan.documents) or (None, None)

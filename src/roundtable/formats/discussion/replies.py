@@ -8,14 +8,26 @@ from roundtable.engine.replies import Confidence, Passage, Phrase, Reply, Senten
 
 Stance = Literal["support", "stand_aside", "block"]
 NO_CHOICE = "none of these"
+_EVIDENCE = "exact quotations from the documents, if any help"
+_PROPOSALS = "short titles of what you propose to do"
 
 
 class Remark(Reply):
     argument: Passage = Field(default="", description="your answer, and why")
-    evidence: list[Sentence] = Field(
-        default=[], description="exact quotations from the documents, if any help"
-    )
-    proposals: list[Phrase] = Field(default=[], description="what you propose to do, each in a few words")
+    evidence: list[Sentence] = Field(default=[], description=_EVIDENCE)
+    proposals: list[Phrase] = Field(default=[], description=_PROPOSALS)
+
+
+class Points(Reply):
+    """A remark for a small model: a sentence under each of the phase's headings."""
+
+    points: dict[str, Sentence] = Field(description="a new sentence on each")
+    evidence: list[Sentence] = Field(default=[], description=_EVIDENCE)
+    proposals: list[Phrase] = Field(default=[], description=_PROPOSALS)
+
+    @property
+    def argument(self) -> str:
+        return " ".join(self.points.values())
 
 
 class Verdict(Reply):

@@ -9,7 +9,7 @@ from roundtable.errors import RoundtableError
 from roundtable.formats.discussion import candidates, escalation
 from roundtable.formats.discussion.floor import Floor, prompts
 from roundtable.formats.discussion.records import Conclusion, Settings, Speech
-from roundtable.formats.discussion.replies import Analysis, Remark, RolePick
+from roundtable.formats.discussion.replies import Analysis, Points, Remark, RolePick
 from roundtable.formats.discussion.settings import opens_with_ballot
 from roundtable.formats.discussion.voting import hold_ballot
 from roundtable.formats.followup.moves import summary_of_moves
@@ -138,15 +138,18 @@ async def _speak_and_vote(floor: Floor, title: str, *, task: str | None = None, 
 async def speak(
     floor: Floor, title: str, speakers: list[Seat], task: str | None, *, proposes: bool = False
 ) -> None:
-    def ask(seat: Seat, so_far: list[Speech]) -> Ask[Remark]:
+    def ask(seat: Seat, so_far: list[Speech]) -> Ask[Remark | Points]:
         small = floor.table.is_small(seat)
         ideas = (2, 2 if small else 4) if floor.settings.strategy.ranks_ideas else (1, 1)
+        # Left to speak freely, a small model repeats its last speech in every phase.
+        points = floor.phase.points if small and floor.phase else []
         unwanted = {"evidence": not floor.table.plan.documents, "proposals": not proposes}
         shape = Shape(
+            choices={"points": points},
             sizes={"proposals": ideas, "evidence": (0, 1 if small else 3)},
             omit=[name for name, dropped in unwanted.items() if dropped],
         )
-        return Ask(seat, floor.prompt("phase", seat, so_far, task=task), Remark, shape)
+        return Ask(seat, floor.prompt("phase", seat, so_far, task=task), Points if points else Remark, shape)
 
     turns = await floor.hear("speak", title, speakers, ask, floor.speech)
     floor.close_round(title, [floor.speech(turn) for turn in turns.values()])

@@ -32,6 +32,7 @@ class Phase(Section):
     name: str = Field(min_length=1)
     prompt_suffix: str = Field(min_length=1)
     participants: Names = ["all"]
+    points: list[str] = []  # a small model writes one sentence on each, in place of a free speech
     proposes: bool = False  # its replies name the candidates
     closes: bool = False  # the facilitator's, after the ballot: it steers the memo's analysis
 

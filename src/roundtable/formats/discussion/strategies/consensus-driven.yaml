@@ -7,9 +7,11 @@ defaults:
       proposes: true
       prompt_suffix: Propose one course that is safe enough to try now.
     - name: refinement
+      points: [weakness of the best proposal, change that mends it]
       participants: all
       prompt_suffix: Take the best proposal above and name one change that would improve it.
     - name: convergence
+      points: [what we agree on]
       participants: all
       proposes: true
       prompt_suffix: Converge. State the version that you think everyone here can live with.

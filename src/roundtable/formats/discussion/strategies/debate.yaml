@@ -7,9 +7,11 @@ defaults:
       participants: all
       prompt_suffix: Open the debate with the strongest honest case for your side.
     - name: rebuttal
+      points: [their mistake, why it matters]
       participants: all
       prompt_suffix: Rebut. Say what is wrong with the argument of the other side.
     - name: closing
+      points: [they are right that, but my side wins because]
       participants: all
       prompt_suffix: Close. Admit one point of the other side, then say why your side still wins.
   consensus: {policy: weighted_majority, threshold: 0.6, max_attempts: 1}
