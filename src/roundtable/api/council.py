@@ -35,17 +35,11 @@ def new(workspace: Workspace, folder: str = DEFAULT_FOLDER) -> str | None:
 
 def begin(options: Mapping[str, object], workspace: Workspace) -> "Claim":
     """Start a council's action, or carry on the unfinished run that the same request began."""
-    from pydantic import ValidationError
-
     from roundtable.api import preparing, running
     from roundtable.formats.council.request import CouncilRequest
     from roundtable.formats.council.resuming import awaits_ruling, unfinished
 
-    try:
-        request = CouncilRequest.model_validate({k: v for k, v in options.items() if v is not None})
-    except ValidationError:
-        preparing.prepare("council", options, workspace)  # says what is wrong
-        raise
+    request = preparing.request_from(CouncilRequest, options)
     earlier = unfinished(request, workspace)
     if not earlier:
         return running.begin(preparing.prepare("council", options, workspace), workspace)

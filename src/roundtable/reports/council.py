@@ -69,7 +69,9 @@ def _standing(history: History, papers: Papers) -> list[Block]:
         return [*blocks, Paragraph(labelled("Next", status.next))]
     facts: list[Inline] = [("The design: ", Code(status.design))]
     if patch := history.find("published", "patch"):
-        facts.append(("To carry it into your file: ", Code(f"git apply {patch.data['path']}")))
+        facts.append(
+            ("To carry it into your file: ", Code(f"git apply --ignore-whitespace {patch.data['path']}"))
+        )
     return [*blocks, Bullets(facts)]
 
 
@@ -113,7 +115,10 @@ def _trail(papers: Papers, traces: Sequence[Trace], version: int) -> list[Block]
         blocks += [
             Heading(f"{finding.id}: {finding.title.rstrip('.')}", 3),
             Paragraph((Code(where(place)), " · " + " · ".join(facts))),
-            Beside([Paragraph(finding.issue), Bullets(said)], excerpt(place, [papers.proposal(version)])),
+            Beside(
+                [Paragraph(finding.issue), *([Bullets(said)] if said else [])],
+                excerpt(place, [papers.proposal(version)]),
+            ),
         ]
         if fate := _fate(papers, trace):
             blocks.append(Beside([Bullets(fate)], _change(trace.changes)))

@@ -47,13 +47,14 @@ def page(history: History) -> Page:
     if not result:
         body = [*common.unfinished(history), *common.notices(history), *common.accounting(history)]
         return Page(common.title(history), body)
+    scope = " ".join(_scope(history, result, settings))
     shown = [_finding(merged, result, settings) for merged in result.findings]
     rest = [_in_brief(merged.id, merged.lead) for merged in result.findings[_SHOWN_IN_FULL:]]
     body = [
         _verdict(result, settings),
         *([Notice(f"Did not finish reading: {common.listed(result.failed)}.")] if result.failed else []),
         *common.notices(history),
-        Paragraph(" ".join(_scope(history, result, settings))),
+        *([Paragraph(scope)] if scope else []),
         *(block for blocks in shown[:_SHOWN_IN_FULL] for block in blocks),
         *([Heading("Further findings"), Bullets(rest)] if rest else []),
         *(_how_to_read() if shown else []),
@@ -109,7 +110,8 @@ def _scope(history: History, result: Result, settings: Settings) -> list[str]:
     lines = sum(document.text.rstrip("\n").count("\n") + 1 for document in settings.documents)
     read = f"all {counted(lines, 'line')}"
     if settings.changed is not None:
-        read = f"the {counted(sum(map(len, settings.changed.values())), 'section')} changed since {settings.since}"
+        sections = sum(map(len, settings.changed.values()))
+        read = f"the {counted(sections, 'section')} changed since {settings.since}"
     finished = [review for review in result.reviews if review.whole]
     parts = max((len(review.turns) for review in finished), default=1)
     said = []
@@ -180,7 +182,10 @@ def _record(result: Result) -> list[Block]:
         ]
         blocks += [Heading("Dismissed"), Bullets(items)]
     for review in result.reviews:
-        blocks += [Heading(f"What {review.reviewer} wrote"), Paragraph(review.summary or "")]
+        blocks += [
+            Heading(f"What {review.reviewer} wrote"),
+            *([Paragraph(review.summary)] if review.summary else []),
+        ]
         for finding in review.findings:
             marks = [opinion(mark) for mark in result.marks if mark.finding == finding.id]
             said = [labelled("Issue", finding.issue), labelled("Fix", finding.suggestion)]

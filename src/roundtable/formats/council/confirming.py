@@ -125,7 +125,7 @@ class _FinalReading:
         prompt = prompts(
             "final",
             text=self.material.shown(part)[self.design.name],
-            partial=self.material.tokens(part) < self.material.tokens(self.material.whole),
+            partial=self.material.tokens(part) < self.material.size,
             due=due,
             closed=closed,
             orders=self.orders,
@@ -151,7 +151,7 @@ class _FinalReading:
                 return ["A pass has no blockers. Drop them, or change the verdict."] if reply.blockers else []
             return unfound(self.material, part, [(item.section, item.quote) for item in reply.blockers])
 
-        return Ask(seat, prompt, FinalReview, shape, check, gate, key)
+        return Ask(seat, prompt, FinalReview, shape, check, gate, key, fresh=small)
 
     def _blockers(self, part: Part, reply: FinalReview) -> list[Finding]:
         """A verdict of `remaining_issues` always yields one. Each has the ID of the finding it continues."""

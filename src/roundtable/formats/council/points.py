@@ -10,6 +10,7 @@ from roundtable.formats.review.records import Merged
 from roundtable.formats.review.sections import Section, closest
 from roundtable.inputs.text import estimate_tokens
 
+SHARE_FOR_BACKGROUND = 6  # a sixth of the room
 _MOST_POINTS, _MOST_SECTIONS = 40, 200
 
 
@@ -43,6 +44,7 @@ class Job(Stored):
 
 class Jobs(Stored):
     small: bool
+    room: int  # tokens
     by_key: dict[str, Job]
 
 
@@ -58,22 +60,29 @@ def points_of(groups: Sequence[Merged], rulings: Sequence[Ruling]) -> list[Point
     return [*points, *(Point(f"U{number}", None, order) for number, order in enumerate(orders, 1))]
 
 
-def deal(points: Sequence[Point], sections: Sequence[Section], room: int, *, small: bool) -> Jobs:
+def deal(
+    points: Sequence[Point], sections: Sequence[Section], room: int, *, small: bool, may_rewrite: bool
+) -> Jobs:
     def size(point: Point) -> int:
         return estimate_tokens(point.text()) + 20
 
+    own_room = room - room // SHARE_FOR_BACKGROUND
     whole = sum(estimate_tokens(section.text) for section in sections) + sum(map(size, points))
-    if not small and whole <= room and len(sections) <= _MOST_SECTIONS:
-        job = Job(points=[p.label for p in points], sections=[s.label for s in sections], may_rewrite=True)
-        return Jobs(small=False, by_key={"author": job})
+    if not small and whole <= own_room and len(sections) <= _MOST_SECTIONS:
+        job = Job(
+            points=[p.label for p in points], sections=[s.label for s in sections], may_rewrite=may_rewrite
+        )
+        return Jobs(small=False, room=room, by_key={"author": job})
     homes: dict[Section, list[Point]] = {}
     for point in points:
         homes.setdefault(point.home(sections), []).append(point)
     jobs = []
     for section, own in homes.items():
-        batches = list(batched(own, size, room // 2, 1 if small else _MOST_POINTS))
-        fits = len(batches) == 1 and estimate_tokens(section.text) <= room // 2
+        batches = list(batched(own, size, own_room // 2, 1 if small else _MOST_POINTS))
+        fits = may_rewrite and len(batches) == 1 and estimate_tokens(section.text) <= own_room // 2
         jobs += [
             Job(points=[p.label for p in b], sections=[section.label], may_rewrite=fits) for b in batches
         ]
-    return Jobs(small=small, by_key={f"author/{number}": job for number, job in enumerate(jobs, 1)})
+    return Jobs(
+        small=small, room=room, by_key={f"author/{number}": job for number, job in enumerate(jobs, 1)}
+    )

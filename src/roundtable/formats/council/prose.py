@@ -27,11 +27,10 @@ def tamed(text: str, level: int, known: str = "") -> str:
         if token.map and token.type in ("fence", "code_block"):
             code.update(range(*token.map))
         elif token.map and token.type == "heading_open":
-            if int(token.tag[1]) <= max(level, 2) or _RESERVED_HEADING.search(tokens[number + 1].content):
-                last = token.map[1] - 1
-                mark = lines[last].rfind(token.markup[0] * len(lines[last].split()[-1]))
-                at = lines[last].find("#") if token.markup[0] == "#" else mark
-                lines[last] = f"{lines[last][:at]}\\{lines[last][at:]}"
+            outranks = int(token.tag[1]) <= max(level, 2)
+            if outranks or _RESERVED_HEADING.search(tokens[number + 1].content):
+                last, mark = token.map[1] - 1, token.markup[0]  # the line of its `#`, or its underline
+                lines[last] = lines[last].replace(mark, f"\\{mark}", 1)
     return "\n".join(
         line if number in code or line in own else _INLINE.sub(_inert, line)
         for number, line in enumerate(lines)

@@ -1,4 +1,4 @@
-"""Findings out of review files, whoever wrote them. A review that cannot be parsed is one finding, never none."""
+"""Findings out of review files, whoever wrote them. One that cannot be parsed is one finding, not none."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -31,7 +31,7 @@ def unfinished(request: CouncilRequest, workspace: Workspace) -> History | None:
             if not any(casting):
                 verb = "answer" if history.questions else "resume"
                 raise InputError(
-                    f"Run {history.run} is unfinished on {status.folder}, with models that you have not named now.",
+                    f"Run {history.run} is unfinished on {status.folder}, with models not named now.",
                     f"Go on with: roundtable {verb} {history.run}. Or name the models again with -m.",
                 )
     return None

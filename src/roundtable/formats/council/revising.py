@@ -1,18 +1,21 @@
 """V2 and V3. The author answers each point and returns edits; code assembles the document."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import count
+from typing import Any
 
 from roundtable.engine.asks import Ask
-from roundtable.engine.history import Turn
-from roundtable.engine.replies import Shape
+from roundtable.engine.history import History, Turn
+from roundtable.engine.replies import Reply, Shape
 from roundtable.formats.council import changelog, proposal
 from roundtable.formats.council.papers import PROPOSALS, Version
-from roundtable.formats.council.points import Job, Jobs, Point, deal, points_of
+from roundtable.formats.council.points import SHARE_FOR_BACKGROUND, Job, Jobs, Point, deal, points_of
 from roundtable.formats.council.records import Row, Ruling
 from roundtable.formats.council.replies import Amendment, Edit, Response, Revision
 from roundtable.formats.council.sitting import Sitting, prompts
-from roundtable.formats.review.critique import part_room
+from roundtable.formats.review.coverage import too_long
 from roundtable.formats.review.merging import worded_alike
 from roundtable.formats.review.sections import Section, sentences
 from roundtable.inputs.documents import Document
@@ -20,7 +23,7 @@ from roundtable.inputs.passages import select
 from roundtable.pages.blocks import counted
 
 _SMALL_EXTRACT = 250  # tokens
-_SHARE_FOR_BACKGROUND = 6
+_LEAST_ROOM = 1000
 
 
 @dataclass(frozen=True)
@@ -71,36 +74,51 @@ def _background(sitting: Sitting, version: Version, rulings: Sequence[Ruling]) -
     return [Document(name=name, text="\n".join(lines)) for name, lines in texts.items() if lines]
 
 
-async def _hear(task: _Task) -> tuple[Revision, list[Turn[Revision]] | list[Turn[Amendment]]]:
-    sitting, table = task.sitting, task.sitting.table
-    step, title = sitting.step("revise"), f"Writing {task.title}"
-
-    def look() -> Jobs:
-        room = table.room(sitting.author)
-        room -= room // _SHARE_FOR_BACKGROUND
-        return deal(
-            [*task.points.values()], [*task.sections.values()], room, small=table.is_small(sitting.author)
-        )
-
-    jobs = table.remember(f"{step}/jobs", Jobs, look)
-    if jobs.small:
-        asks = [_ask_amendment(task, key, job) for key, job in jobs.by_key.items()]
-        amended = await table.wave(step, title, asks, quorum=len(asks))
-        parts = [_as_revision(task, jobs.by_key[key], turn.reply) for key, turn in amended.items()]
-        return _joined(parts), list(amended.values())
-    turns = await table.wave(
-        step, title, [_ask(task, *item) for item in jobs.by_key.items()], len(jobs.by_key)
-    )
-    return _joined([turn.reply for turn in turns.values()]), list(turns.values())
+async def _hear(task: _Task) -> tuple[Revision, list[Turn[Reply]]]:
+    """One wave. Jobs that a server finds too long are dealt again, smaller, in a further one."""
+    table, title = task.sitting.table, f"Writing {task.title}"
+    parts: list[Revision] = []
+    turns: list[Turn[Reply]] = []
+    refused = None
+    for attempt in count(1):
+        step = task.sitting.step("revise" if attempt == 1 else f"revise-{attempt}")
+        jobs = table.remember(f"{step}/jobs", Jobs, partial(_deal, task, refused))
+        ask = _ask_amendment if jobs.small else _ask
+        asks: list[Ask[Any]] = [ask(task, key, job, jobs.room) for key, job in jobs.by_key.items()]
+        heard = await table.wave(step, title, asks, partial(_shortfall, table.history, step, jobs))
+        for key, turn in heard.items():
+            parts.append(_as_revision(task, jobs.by_key[key], turn.reply) if jobs.small else turn.reply)
+            turns.append(turn)
+        refused = jobs.model_copy(update={"by_key": {k: j for k, j in jobs.by_key.items() if k not in heard}})
+        if not refused.by_key:
+            break
+    return _joined(parts), turns
 
 
-def _ask(task: _Task, key: str, job: Job) -> Ask[Revision]:
+def _deal(task: _Task, refused: Jobs | None) -> Jobs:
+    table, author = task.sitting.table, task.sitting.author
+    points, sections, room = [*task.points.values()], [*task.sections.values()], table.room(author)
+    if refused:
+        points = [p for p in points if any(p.label in job.points for job in refused.by_key.values())]
+        sections = [s for s in sections if any(s.label in job.sections for job in refused.by_key.values())]
+        room = min(room, refused.room // 2)
+    shared = bool(refused and not all(job.may_rewrite for job in refused.by_key.values()))
+    return deal(points, sections, room, small=table.is_small(author), may_rewrite=not shared)
+
+
+def _shortfall(history: History, step: str, jobs: Jobs, replied: Collection[str]) -> str | None:
+    missed = [key for key in jobs.by_key if key not in replied]
+    can_shrink = jobs.room > _LEAST_ROOM and all(too_long(history, f"{step}/{key}") for key in missed)
+    return "the author did not answer every point" if missed and not can_shrink else None
+
+
+def _ask(task: _Task, key: str, job: Job, room: int) -> Ask[Revision]:
     table, author = task.sitting.table, task.sitting.author
     points = [task.points[label] for label in job.points]
     sections = sorted((task.sections[label] for label in job.sections), key=lambda section: section.line)
     text, whole = "".join(section.text for section in sections), len(sections) == len(task.sections)
     if not job.may_rewrite:
-        text = _extract(text, points, table.room(author) // 3)
+        text = _extract(text, points, room // 3)
     brief = task.sections.get(proposal.BRIEF) if not whole else None
     background = [*task.background, *([Document(name="the brief", text=brief.text)] if brief else [])]
     prompt = prompts(
@@ -110,7 +128,7 @@ def _ask(task: _Task, key: str, job: Job) -> Ask[Revision]:
         whole=whole,
         may_rewrite=job.may_rewrite,
         points=points,
-        background=select(background, table.plan.topic, table.room(author) // _SHARE_FOR_BACKGROUND),
+        background=select(background, table.plan.topic, room // SHARE_FOR_BACKGROUND),
     )
     choices = {
         "responses": [point.label for point in points if not point.ruling],
@@ -132,10 +150,11 @@ def _ask(task: _Task, key: str, job: Job) -> Ask[Revision]:
     return Ask(author, prompt, Revision, shape, check=_clashes, gate=gate, key=key)
 
 
-def _ask_amendment(task: _Task, key: str, job: Job) -> Ask[Amendment]:
+def _ask_amendment(task: _Task, key: str, job: Job, room: int) -> Ask[Amendment]:
     point, section = task.points[job.points[0]], task.sections[job.sections[0]]
-    room = min(_SMALL_EXTRACT, part_room(task.sitting.table, task.sitting.author))
-    prompt = prompts("amend", text=_extract(section.text, [point], room), point=point)
+    prompt = prompts(
+        "amend", text=_extract(section.text, [point], min(room // 2, _SMALL_EXTRACT)), point=point
+    )
 
     def gate(reply: Amendment) -> list[str]:
         copied = all(
@@ -145,7 +164,9 @@ def _ask_amendment(task: _Task, key: str, job: Job) -> Ask[Amendment]:
         return ["The design already says that. Write something new."] if idle else []
 
     shape = Shape(omit=["disposition"] if point.ruling else [])
-    return Ask(task.sitting.author, prompt, Amendment, shape, gate=gate, key=key, with_context=False)
+    return Ask(
+        task.sitting.author, prompt, Amendment, shape, gate=gate, key=key, with_context=False, fresh=True
+    )
 
 
 def _extract(text: str, points: Sequence[Point], room: int) -> str:

@@ -25,6 +25,8 @@ async def run_council(table: Table) -> Outcome:
     settings = Settings.model_validate(table.plan.settings)
     council = _Council(Sitting.open(table, settings, 1))
     await (council.to_the_end() if settings.action == "run" else council.one_step())
+    if council.decisions is not None:
+        table.warn("decisions", "Your decisions were not used, because no further version was written.")
     _publish_patch(council.sitting)
     return _outcome(council.sitting)
 

@@ -1,7 +1,7 @@
 """The person's rulings: the question that asks for them, and the text that gives them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from roundtable.engine.questions import Choice, Item, Question
 from roundtable.errors import InputError
@@ -16,7 +16,7 @@ _VERB = r"(accept|reject|dismiss)(?:ed)?\b"
 _ID = r"(?:all|[^\s,:]+-f?\d+)\b"
 _IDS = rf"({_ID}(?:\s*,\s*{_ID})*)"
 _WHY = r"\s*(?:[:：,.;—–-]|because\b)?\s*(.*)"
-_IDS_FIRST = re.compile(rf"{_IDS}\s*[:：]\s*{_VERB}{_WHY}", re.IGNORECASE)
+_IDS_FIRST = re.compile(rf"([^\s,:：]+(?:\s*,\s*[^\s,:：]+)*)\s*[:：]\s*{_VERB}{_WHY}", re.IGNORECASE)
 # A bare `all` is a ruling only at the end or before a mark: "reject all caching ideas" is an instruction.
 _VERB_FIRST = re.compile(rf"{_VERB}\s+(?!all\s+\w){_IDS}{_WHY}", re.IGNORECASE)
 _ABOUT = re.compile(rf"({_ID})\s*[:：]\s*(.+)", re.IGNORECASE)
@@ -25,7 +25,10 @@ _LIST_MARK = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
 
 
 def parse(text: str, groups: Sequence[Merged], *, strict: bool = True) -> list[Ruling]:
-    """A line is `ID: accept`, `ID: reject REASON`, or an instruction. Unless `strict`, a bad ID makes it one."""
+    """A line is `ID: accept`, `ID: reject REASON`, or an instruction.
+
+    Unless `strict`, a ruling on an unknown ID is passed on as an instruction.
+    """
     if len(text) > MAX_TOPIC_CHARS:
         raise InputError(
             f"The rulings are over the limit of {MAX_TOPIC_CHARS:,} characters.", "Shorten them."
@@ -58,8 +61,8 @@ def question(text: str, groups: Sequence[Merged], details: Sequence[str], versio
         Choice(answer="reject", label="Reject") if version == 1 else Choice(answer="dismiss", label="Dismiss")
     )
     how = (
-        f"Rule with lines such as `{groups[0].id if groups else 'ID'}: {no.answer} REASON`. Any other line is an "
-        "instruction to the author. Rulings bind; the author decides what you leave open."
+        f"Rule with lines such as `{groups[0].id if groups else 'ID'}: {no.answer} REASON`. "
+        "Any other line is an instruction. Rulings bind, and the author decides what you leave open."
     )
     choices = [Choice(answer="accept", label="Accept"), no]
     return Question(
@@ -88,7 +91,7 @@ def _line(line: str, groups: Sequence[Merged]) -> tuple[list[Ruling], bool]:
     by_id = {finding.id.casefold(): group for group in groups for finding in group.findings}
     if found := _IDS_FIRST.fullmatch(line):
         typed, verb, why = found.groups()
-    elif found := _VERB_FIRST.fullmatch(line):
+    elif (found := _VERB_FIRST.fullmatch(line)) and _meant_as_id(found[2], by_id):
         verb, typed, why = found.groups()
     else:
         about = _ABOUT.fullmatch(line)
@@ -107,6 +110,12 @@ def _line(line: str, groups: Sequence[Merged]) -> tuple[list[Ruling], bool]:
         Ruling(kind="accept" if accept else "reject", findings=[f.id for f in group.findings], text=why)
         for group in chosen
     ], "all" in names
+
+
+def _meant_as_id(typed: str, known: Collection[str]) -> bool:
+    """`reject utf-8 input` is an instruction, while `reject claud-1` is a slip."""
+    first = typed.split(",")[0].strip().casefold()
+    return first == "all" or nearest(first, known) is not None
 
 
 def _check_consistent(rulings: Sequence[Ruling]) -> None:

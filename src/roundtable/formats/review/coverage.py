@@ -113,7 +113,11 @@ def _quorum(
     return shortfall
 
 
-def _can_shrink(history: History, step: str, material: Material, part: Part) -> bool:
+def too_long(history: History, step: str) -> bool:
+    """Whether the server refused or trimmed this turn's last prompt."""
     calls = [event.data for event in history.at(step) if event.kind == "called"]
-    too_long = bool(calls) and (calls[-1].get("fault") == "too_long" or bool(calls[-1].get("trimmed_to")))
-    return too_long and material.tokens(part) > 2 * SMALLEST_PART
+    return bool(calls) and (calls[-1].get("fault") == "too_long" or bool(calls[-1].get("trimmed_to")))
+
+
+def _can_shrink(history: History, step: str, material: Material, part: Part) -> bool:
+    return too_long(history, step) and material.tokens(part) > 2 * SMALLEST_PART

@@ -77,7 +77,7 @@ def _background(table: Table, material: Material, brief: Brief, seat: Seat) -> l
     if brief.dismissals and not table.is_small(seat):
         lines = [f"- {entry.anchor.quote or entry.anchor.section}: {entry.why}" for entry in brief.dismissals]
         documents.append(Document(name="already dismissed by the owners", text="\n".join(lines)))
-    if material.tokens(material.whole) > part_room(table, seat) and not table.is_small(seat):
+    if material.size > part_room(table, seat) and not table.is_small(seat):
         contents = "\n".join(material.label(piece) for piece in material.whole)
         documents.append(Document(name="all sections", text=contents))
         documents += [Document(name="the brief", text=brief.preface)] if brief.preface else []
@@ -92,7 +92,7 @@ def _ask(table: Table, material: Material, brief: Brief, seat: Seat, part: Part,
     omit = [] if brief.formal else ["assessments"]
     if small:
         omit = ["assessments", *([] if brief.formal else ["rationale", "summary"])]
-    in_parts = material.tokens(part) < material.tokens(material.whole)
+    in_parts = material.tokens(part) < material.size
     most = _MOST_FINDINGS if not small else 1 if in_parts else _SMALL_FINDINGS
     choices = {"quote": quotable, "section": []} if quotable else {"section": list(places)}
     shape = Shape(

@@ -117,7 +117,7 @@ def _ask(
     own.sort(key=lambda label: labelled[label].lead.anchor.section not in sections)
     own = next(batched(own, lambda label: _size(labelled[label]), table.room(seat) // 4, _LARGE_BATCH), [])
     left = table.room(seat) - sum(_size(labelled[label]) for label in [*labels, *own])
-    fits = not small and material.tokens(material.whole) <= min(left, part_room(table, seat))
+    fits = not small and material.size <= min(left, part_room(table, seat))
     share = 0 if fits or small else min(left // len(labels), _LONGEST_SURROUNDINGS)
     theirs = {
         label: describe(labelled[label].lead, brief=small) + _around(material, labelled[label].lead, share)
@@ -133,7 +133,7 @@ def _ask(
     )
     stances = {"stance": ["agree", "dispute", "unsure"]} if small else {}
     shape = Shape(choices={"opinions": labels, "same_as": own, **stances}, sizes={"same_as": (0, 1)})
-    return Ask(seat, prompt, CrossReading, shape, key=key)
+    return Ask(seat, prompt, CrossReading, shape, key=key, fresh=True)
 
 
 def _around(material: Material, finding: Finding, most_characters: int) -> str:

@@ -49,6 +49,7 @@ class Material:
             for section in outline(text)
             if section.text.strip()
         ]
+        self.size = self.tokens(self.whole)
 
     def text(self, piece: Piece) -> str:
         return self._texts[piece.file][piece.start : piece.end]
@@ -83,7 +84,7 @@ class Material:
         even = total / (total // room + 1)  # so that the last part is not a scrap
         parts: list[Part] = []
         used = 0
-        for piece in (cut for piece in wanted for cut in self._cut(piece, room)):
+        for piece in (cut for section in wanted for cut in self._cut(section, room)):
             size = self.tokens([piece])
             if not parts or used + size > room or used >= even or len(parts[-1]) == _MOST_SECTIONS:
                 parts.append([])

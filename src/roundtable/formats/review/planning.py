@@ -16,7 +16,7 @@ from roundtable.formats.review.parts import Material
 from roundtable.formats.review.records import Priority, Settings
 from roundtable.formats.review.seating import seat_reviewers, without_facilitator
 from roundtable.inputs import limits
-from roundtable.inputs.documents import Document, gather
+from roundtable.inputs.documents import Document, gather, read_document
 from roundtable.inputs.text import one_line, tidy
 from roundtable.inputs.workspace import Workspace
 from roundtable.pages.blocks import counted
@@ -71,7 +71,7 @@ def plan_review(request: ReviewRequest, workspace: Workspace) -> Plan:
         turns_per_seat=(1, 1 + crossing),
         facilitator_turns=(0, 0),
         turns_by_seat={name: (n + crossing * bool(n), n + crossing * most) for name, n in parts.items()},
-        material_tokens=material.tokens(material.whole) // max(1, min(parts.values())),
+        material_tokens=material.size // max(1, min(parts.values())),
     )
     names = [document.name for document in documents]
     more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
@@ -115,15 +115,18 @@ def _documents(request: ReviewRequest, workspace: Workspace) -> tuple[list[Docum
 def _changes(
     request: ReviewRequest, documents: list[Document], workspace: Workspace
 ) -> tuple[dict[str, list[str]], list[str]]:
+    """Text given inline has no history, so all of it counts as changed."""
     changed, warnings = {}, []
+    from_files = documents[: len(documents) - len(request.documents)]
     for document in documents:
-        path = workspace.project / document.name
-        if not path.is_file():
-            raise InputError(
-                f"--since cannot compare {document.name}, which is not a file in this project.",
-                "Run it from a folder that holds the file, or leave out --since.",
-            )
-        old = changes.text_at(path, request.since or "")
+        path, old = workspace.project / document.name, ""
+        if document in from_files:
+            if not path.is_file() or read_document(path, workspace.project) != document:
+                raise InputError(
+                    f"--since cannot compare {document.name}, which lies outside this folder.",
+                    "Run it from a folder that holds the file, or leave out --since.",
+                )
+            old = changes.text_at(path, request.since or "")
         changed[document.name] = changes.changed_sections(old, document.text)
         if removed := changes.removed_sections(old, document.text):
             warnings.append(f"{document.name} lost sections, which nobody reviewed: {'; '.join(removed)}")

@@ -68,10 +68,14 @@ def without_facilitator(casting: Casting, request: RunRequest, seats: Sequence[S
 
 def shared_models(plan: Plan) -> list[str]:
     """For a report: which seats are not independent of each other."""
-    models = Counter(seat.model for seat in plan.seats if seat.name != AUTHOR and seat.model != "manual")
+    shared: dict[str, list[Seat]] = {}
+    for seat in plan.seats:
+        if seat.name != AUTHOR and seat.model != "manual":
+            shared.setdefault(seat.model, []).append(seat)
     return [
-        f"One model reviewed as {' and '.join(s.name for s in plan.seats if s.model == spec and s.name != AUTHOR)}"
-        ", through different lenses, so their agreement counts for less than that of different models."
-        for spec, seats in models.items()
-        if seats > 1
+        f"One model reviewed as {' and '.join(seat.name for seat in seats)}"
+        + (", through different lenses" if len({seat.profile for seat in seats}) > 1 else "")
+        + ", so their agreement counts for less than that of different models."
+        for seats in shared.values()
+        if len(seats) > 1
     ]
