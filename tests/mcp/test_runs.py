@@ -132,3 +132,21 @@ async def test_a_finished_run_can_be_asked_and_reopened(connect, server):
         assert "The decision changed." in again["report"]
         assert "the agent" in (await agent("status", run=again["id"], report="full"))["report"]
         assert next(listed["id"] for listed in (await agent("status"))["runs"]) == again["id"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("review", {"documents": {"design.md": "# Ledger\n\nAll entries are kept in one table.\n"}}),
+        ("council", {"idea": "A ledger"}),
+        ("panel", {"topic": "Raise prices?", "short": True}),
+        ("workflow", {"kind": "brainstorm", "topic": "A ledger", "out": "notes"}),
+    ],
+)
+async def test_the_other_formats_run_to_their_end(connect, project, tool, arguments):
+    async with connect("a", "b") as agent:
+        done = await agent.finish(tool, **arguments, unattended=True)
+    assert (done["format"], done["status"]) == (arguments.get("kind", tool), "done"), done
+    assert done["report"].startswith("# ")
+    assert bool(done["files"]) == (tool != "review")
+    assert all((project / path).is_file() for path in done["files"])

@@ -4,10 +4,8 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from roundtable.api.catalog import format_named
-from roundtable.api.preparing import check_models, prepare
+from roundtable.api.preparing import check_models, prepare, request_from
 from roundtable.api.running import Changes
 from roundtable.engine.history import History
 from roundtable.engine.plan import Caps, Plan
@@ -22,7 +20,7 @@ MANUAL = "manual"
 
 # Every option that holds text is in one of these. Any other is refused, so a new one starts out closed.
 MODEL_OPTIONS = ("models", "facilitator", "author", "reviewers")
-PATH_OPTIONS = ("context", "files", "documents", "source", "folder", "out", "decisions")
+PATH_OPTIONS = ("context", "files", "documents", "source", "folder", "out")
 LIBRARY_OPTIONS = {  # a name in that folder of the project, or a path
     "strategy": "strategies",
     "participants": "roles",
@@ -34,7 +32,7 @@ _WRITTEN_TO = ("folder", "out")
 _FIXED_OUTPUT = {"panel": "logs/clone-sessions"}
 WORD_OPTIONS = (
     *("topic", "idea", "options", "attachments", "focus", "constraints", "outcome", "name", "since"),
-    *("action", "agenda", "order", "participation", "policy", "fail_on"),
+    *("action", "decisions", "agenda", "order", "participation", "policy", "fail_on"),
 )
 
 
@@ -48,26 +46,29 @@ def prepare_guarded(
     format_name: str, options: Mapping[str, object], workspace: Workspace, offered: Sequence[str]
 ) -> Plan:
     """As `prepare`, but with no model named or configured it seats the offered ones, never `local`."""
+    plan = prepare(format_name, guarded_options(format_name, options, workspace, offered), workspace)
+    for seat in plan.everyone:  # a format may take a model from elsewhere, such as a file in its folder
+        _check_model(seat.model, workspace, offered)
+    return plan
+
+
+def guarded_options(
+    format_name: str, options: Mapping[str, object], workspace: Workspace, offered: Sequence[str]
+) -> dict[str, object]:
+    """The options, checked, with the caps and models that apply where they name none."""
     given = {name: value for name, value in options.items() if value is not None}
-    try:
-        request = format_named(format_name).request.model_validate(given)
-    except ValidationError:
-        return prepare(format_name, given, workspace)  # it words the refusal
+    request = request_from(format_named(format_name).request, given)
     for name, value in request:
         for text in _texts(value):
             _check_option(name, text, workspace, offered, given=name in given)
     if format_name in _FIXED_OUTPUT:
         _check_path(_FIXED_OUTPUT[format_name], workspace)
-    caps = allowed_caps(Caps(budget=request.budget, max_calls=request.max_calls), workspace)
-    given |= caps.model_dump()
+    given |= allowed_caps(Caps(budget=request.budget, max_calls=request.max_calls), workspace).model_dump()
     if not workspace.config.models and not any(given.get(name) for name in ("models", "author", "reviewers")):
         given["models"] = [spec for spec in offered if spec != MANUAL]
         if not given["models"]:
             raise nothing_configured(workspace)
-    plan = prepare(format_name, given, workspace)
-    for seat in plan.everyone:  # a format may take a model from elsewhere, such as a file in its folder
-        _check_model(seat.model, workspace, offered)
-    return plan
+    return given
 
 
 def guarded_changes(

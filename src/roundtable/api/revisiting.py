@@ -3,14 +3,11 @@
 from collections.abc import Mapping
 from itertools import takewhile
 
-from pydantic import ValidationError
-
 from roundtable.api.catalog import format_named, page_of
-from roundtable.api.preparing import check_models, prepare
+from roundtable.api.preparing import check_models, prepare, request_from
 from roundtable.api.running import Claim, begin
 from roundtable.engine.plan import Plan
 from roundtable.engine.questions import Who
-from roundtable.errors import InputError
 from roundtable.formats.followup.moves import earlier_of
 from roundtable.formats.followup.parent import finished
 from roundtable.formats.followup.reopening import ReopenRequest, plan_reopening, to_be_said
@@ -35,7 +32,7 @@ def prepare_follow_up(run: str, question: str, options: Mapping[str, object], wo
 
 def prepare_reopening(run: str, fact: str, options: Mapping[str, object], workspace: Workspace) -> Plan:
     """Start the plan with `begin_reopened`."""
-    plan = plan_reopening(_request({**options, "run": run, "fact": fact}), workspace)
+    plan = plan_reopening(request_from(ReopenRequest, {**options, "run": run, "fact": fact}), workspace)
     check_models(plan, workspace)
     return plan.model_copy(update={"rules_version": format_named(plan.format).rules_version})
 
@@ -51,11 +48,3 @@ def begin_reopened(plan: Plan, workspace: Workspace, by: Who = "person") -> Clai
         claim.release()
         raise
     return claim
-
-
-def _request(options: Mapping[str, object]) -> ReopenRequest:
-    try:
-        return ReopenRequest.model_validate({k: v for k, v in options.items() if v is not None})
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise InputError(f"Cannot use the {problem['loc'][0]} given.", f"{problem['msg']}.") from None

@@ -33,13 +33,14 @@ def verify(run: str, workspace: Workspace) -> Verification:
         problems.append("Events are missing from the journal.")
     replies, unchecked = 0, list[str]()
     try:
+        rules = format_named(history.plan.format)
+        if history.plan.rules_version > rules.rules_version and not problems:
+            raise InputError(f"Run {history.run} was held by a newer Roundtable.", "Upgrade to verify it.")
         traced = check_replies(history, texts, workspace.home)
         replies, unchecked = traced.compared, traced.unchecked
         problems += [*traced.problems, *_check_waves(history)]
-        problems += format_named(history.plan.format).recheck(history)
+        problems += rules.recheck(history)
         page_of(history)
-    except InputError:
-        raise  # a format from a newer release is no sign of tampering
     except _MALFORMED as error:
         problems.append(
             f"The journal holds an event that the run cannot have written ({type(error).__name__})."

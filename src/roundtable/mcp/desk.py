@@ -6,10 +6,12 @@ from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from roundtable.api import guarded, library, preparing, revisiting, running, stored
+from roundtable.api import council, guarded, preparing, revisiting, running, stored
 from roundtable.api.background import Background
 from roundtable.engine.history import History
 from roundtable.errors import InputError
+from roundtable.formats.discussion.roles import role_files
+from roundtable.formats.discussion.strategy import strategy_files
 from roundtable.inputs.model_settings import ModelSettings
 from roundtable.inputs.workspace import Workspace
 from roundtable.mcp import tools, views
@@ -69,13 +71,16 @@ class Desk:
             options[name] = [{"name": file, "text": text} for file, text in options[name].items()]
         options["models"] = options.get("models") or self._models
         name = tool.kind if isinstance(tool, tools.Workflow) else tool.format
+        asked = (name, options, workspace, self._offered(workspace))
         # Reading a large folder must not hold up the runs that are going on.
-        plan = await asyncio.to_thread(
-            guarded.prepare_guarded, name, options, workspace, self._offered(workspace)
-        )
+        plan = await asyncio.to_thread(guarded.prepare_guarded, *asked)
         if tool.dry_run:
             return preparing.planned_summary(plan, workspace).as_json()
-        return self._launch(running.begin(plan, workspace), workspace) | {"notes": plan.notes}
+        if isinstance(tool, tools.Council):  # it carries on an unfinished run on the same folder
+            claim = council.begin(guarded.guarded_options(*asked), workspace)
+        else:
+            claim = running.begin(plan, workspace)
+        return self._launch(claim, workspace) | {"notes": plan.notes}
 
     async def _answer(self, tool: tools.Answer, workspace: Workspace, tell: Tell) -> dict[str, Any]:
         claim = running.answer(tool.run, tool.text, workspace, tool.seat, by="agent")
@@ -129,8 +134,8 @@ class Desk:
         hint = {"next": str(guarded.nothing_configured(workspace))} if offered == [guarded.MANUAL] else {}
         return {
             "models": offered,
-            "strategies": list(library.strategies(workspace)),
-            "roles": [role.name for role in library.roles(workspace)],
+            "strategies": list(strategy_files(workspace)),
+            "roles": list(role_files(workspace)),
             "runs": [
                 {key: run[key] for key in ("id", "format", "status", "created")}
                 | {"topic": run["topic"][:120]}

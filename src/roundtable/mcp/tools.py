@@ -74,7 +74,8 @@ class Council(Start):
     idea: str | None = None
     source: str | None = Field(default=None, description="A file, in place of idea")
     folder: str | None = None
-    decisions: str | None = Field(default=None, description="Binding rulings")
+    # Not `decisions`: rulings given as an answer are recorded as the agent's.
+    interactive: bool | None = Field(default=None, description="Wait for your rulings")
 
 
 class Panel(Start):

@@ -19,7 +19,7 @@ _NEXT = {
     "failed": "Tell the user the error. Once it is mended, call resume.",
     "paste": "Write this seat's reply to question.prompt, as JSON, and pass it to answer as text.",
     "cap": "Call resume with a higher cap. Only the user can go above the cap in the config.",
-    "items": "Call answer with one `ID: answer` line for each item.",
+    "items": "Call answer with one `ID: answer` line for each item, or with one of the choices, if any.",
     "other": "Call answer with one of the choices or your own words. Ask the user if the call is theirs.",
 }
 

@@ -2,6 +2,7 @@
 
 from roundtable.engine.history import History
 from roundtable.formats.followup.records import Answers, Settings
+from roundtable.formats.personas.persona import SIMULATED
 from roundtable.pages.blocks import Block, Heading, Page, Paragraph, Quote, Strong
 from roundtable.reports import common
 from roundtable.reports.transcript import quoted
@@ -17,9 +18,11 @@ def page(history: History) -> Page:
         body.append(Paragraph((Strong(answer.seat), f" ({common.models_of(history, answer.seat)})")))
         body += [Quote(answer.answer), *map(quoted, answer.quotations)]
     body.append(Paragraph(f"A follow-up to run {plan.parent}, whose result it does not change."))
-    about = Settings.model_validate(plan.settings).about
+    settings = Settings.model_validate(plan.settings)
+    if settings.personas:
+        body.append(Paragraph(SIMULATED))
     return Page(
         common.title(history),
         [*body, *common.accounting(history)],
-        [Heading("The earlier topic"), Quote(about)],
+        [Heading("The earlier topic"), Quote(settings.about)],
     )

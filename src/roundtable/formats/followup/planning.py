@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
-from roundtable.engine.history import History
+from roundtable.engine.history import History, M
 from roundtable.engine.plan import Estimate, Plan
 from roundtable.engine.readable import readable
+from roundtable.errors import InputError
 from roundtable.formats.base import RunRequest
 from roundtable.formats.followup.parent import finished, plan_from
 from roundtable.formats.followup.records import Settings
+from roundtable.formats.personas.persona import Persona
 from roundtable.formats.planning import checked_topic
 from roundtable.inputs.documents import Document
 from roundtable.inputs.names import pick
@@ -28,6 +30,8 @@ def plan_follow_up(request: FollowUpRequest, workspace: Workspace) -> Plan:
     question = checked_topic(request.question, "question")
     parent = finished(request.run, workspace)
     seats = parent.plan.seats
+    if not seats:
+        raise InputError(f"Run {parent.run} has no seats to ask.", "Name another run.")
     if request.seat:
         name = pick(request.seat, [seat.name for seat in seats], "seat")
         seats = [seat for seat in seats if seat.name == name]
@@ -36,7 +40,10 @@ def plan_follow_up(request: FollowUpRequest, workspace: Workspace) -> Plan:
         settings = earlier.model_copy(update={"record": f"{earlier.record}\n\n{request.report}"})
     else:
         words = {turn.data["seat"]: readable(turn.data["reply"]) for turn in parent.all("turn")}
-        settings = Settings(about=parent.plan.topic, record=request.report, last_words=words)
+        personas = {persona.name: persona for persona in _within(parent.plan.settings, Persona)}
+        settings = Settings(
+            about=parent.plan.topic, record=request.report, last_words=words, personas=personas
+        )
     return plan_from(
         parent,
         request,
@@ -58,13 +65,14 @@ def plan_follow_up(request: FollowUpRequest, workspace: Workspace) -> Plan:
 def _documents(parent: History) -> list[Document]:
     """What the parent read and wrote."""
     written = [Document(name=path, text=text) for path, text in parent.files.items()]
-    return [*parent.plan.documents, *_documents_within(parent.plan.settings), *written]
+    return [*parent.plan.documents, *_within(parent.plan.settings, Document), *written]
 
 
-def _documents_within(value: object) -> Iterator[Document]:
-    """A format keeps the text that it works on, such as a design under review, among its settings."""
-    if isinstance(value, dict) and value.keys() == Document.model_fields.keys():
-        yield Document.model_validate(value)
-    elif isinstance(value, dict | list):
-        for part in value.values() if isinstance(value, dict) else value:
-            yield from _documents_within(part)
+def _within(settings: object, kind: type[M]) -> Iterator[M]:
+    """A format keeps what it works with, such as a design under review, among its settings."""
+    required = {name for name, field in kind.model_fields.items() if field.is_required()}
+    if isinstance(settings, dict) and required <= settings.keys() <= kind.model_fields.keys():
+        yield kind.model_validate(settings)
+    elif isinstance(settings, dict | list):
+        for part in settings.values() if isinstance(settings, dict) else settings:
+            yield from _within(part, kind)

@@ -5,12 +5,14 @@ from pydantic import Field
 from roundtable.engine.plan import Stored
 from roundtable.engine.replies import Reply, Sentence, Statement
 from roundtable.formats.discussion.records import Quotation
+from roundtable.formats.personas.persona import Persona
 
 
 class Settings(Stored):
     about: str  # the topic of the run that it all began with
     record: str  # that run's report, and any follow-ups since
     last_words: dict[str, str]  # by seat
+    personas: dict[str, Persona] = {}  # by seat, after a panel
 
 
 class FollowUp(Reply):

@@ -8,12 +8,13 @@ from roundtable.engine.table import Table
 from roundtable.engine.templates import Prompts
 from roundtable.formats.discussion.records import Quotation
 from roundtable.formats.followup.records import Answer, Answers, FollowUp, Settings
+from roundtable.formats.personas.voice import Voice
 from roundtable.inputs.documents import Document
 from roundtable.inputs.passages import select
 from roundtable.inputs.quotes import locate
 
 _WAVE = "answers"
-_RECORD_SHARE, _OWN_SHARE = 0.7, 0.2  # of a seat's room
+_RECORD_SHARE, _OWN_SHARE = 0.6, 0.2  # of a seat's room; its last turn and its persona each get the second
 
 prompts = Prompts("roundtable.formats.followup")
 
@@ -50,9 +51,14 @@ def _ask(table: Table, settings: Settings, seat: Seat) -> Ask[FollowUp]:
     small = table.is_small(seat)
     # A small model copies its old words instead of answering, and the record gives its position.
     own = "" if small else settings.last_words.get(seat.name, "")
+    profile = seat.profile
+    if persona := settings.personas.get(seat.name):
+        room = int(table.room(seat) * _OWN_SHARE)
+        profile = Voice(persona, table.plan.topic).card("", room, small=small).text(small=small)
     prompt = prompts(
         "question",
-        seat=seat,
+        name=seat.name,
+        profile=profile,
         small=small,
         question=table.plan.topic,
         record=fitted("the earlier report", settings.record, _RECORD_SHARE),
