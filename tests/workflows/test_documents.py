@@ -224,6 +224,11 @@ def test_documents_too_long_for_a_seat_are_reported(table, server, project):
     assert any("Not all of ideas.md fits product-manager's window" in w for w in table.summary()["warnings"])
 
 
+def test_prose_without_ids_keeps_its_headings():
+    shelf = parse_shelf({"requirements.md": "# Ours\n\n## Empty\n\n## Out of scope\n\n- Payments\n- Ads\n"})
+    assert shelf.prose == {"requirements.md": ["Out of scope:", "Payments", "Ads"]}
+
+
 def test_a_duplicate_id_is_reported():
     shelf = parse_shelf({"requirements.md": "## REQ-1: One\n\n## REQ-001: Two\n"})
     assert ([e.title for e in shelf.entries], shelf.problems) == (

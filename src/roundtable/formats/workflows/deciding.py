@@ -37,8 +37,7 @@ async def decide(floor: ItemFloor) -> Decided:
         await floor.pause()
         opening = settings.strategy.opening_ballot and len(floor.votes) == 1
         attempts += not opening
-        # A lone dissenter is always heard once.
-        disputed = _split(floor) if opening else [] if judged else _unsettled(floor)
+        disputed = _disputed(floor, opening)
         finished = len(floor.rounds) >= settings.max_rounds or (
             len(floor.rounds) >= settings.min_rounds and (not disputed or attempts >= settings.max_attempts)
         )
@@ -87,10 +86,14 @@ def _unsettled(floor: ItemFloor) -> list[Artifact]:
     return [artifact for artifact in left if artifact.state == "open"] or left
 
 
-def _split(floor: ItemFloor) -> list[Artifact]:
-    seats = len(floor.seats)
+def _disputed(floor: ItemFloor, opening: bool) -> list[Artifact]:
+    """After an opening ballot, all that is short of unanimous: a lone dissenter is always heard once."""
     unsettled = [] if floor.settings.rule.policy == "facilitator" else _unsettled(floor)
-    return [a for a in _substance(floor.artifacts) if 0 < len(a.taking("support")) < seats or a in unsettled]
+    return [
+        artifact
+        for artifact in _substance(floor.artifacts)
+        if artifact in unsettled or (opening and 0 < len(artifact.taking("support")) < len(floor.seats))
+    ]
 
 
 def _count(floor: ItemFloor) -> None:

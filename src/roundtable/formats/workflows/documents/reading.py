@@ -139,6 +139,7 @@ def _entries(file: str, lines: list[Line]) -> tuple[list[Entry], list[str]]:
     groups: list[list[Line]] = []
     prose: list[str] = []
     depth = 0  # of the entry being read
+    above: list[str] = []  # a heading such as "Out of scope" changes what the prose below it means
     for line in lines:
         if line.level and defined_by(line):
             groups.append([line])
@@ -148,9 +149,10 @@ def _entries(file: str, lines: list[Line]) -> tuple[list[Entry], list[str]]:
         elif line.listed and defined_by(line):
             groups.append([line])
         elif line.level:
-            depth = 0
+            depth, above = 0, [f"{line.text}:"] if line.level > 1 else []
         elif not _HISTORY_LINE.match(line.text):
-            prose.append(line.text)
+            prose += [*above, line.text]
+            above = []
     headed = {defined_by(group[0]) for group in groups if group[0].level}
     entries = []
     for head, *body in groups:
