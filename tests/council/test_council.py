@@ -2,7 +2,7 @@ import json
 import re
 
 import pytest
-from support.designs import BACKUPS, DRAFT, IDEA, RETRIES, blocker, council, edit, finding, on_disk
+from support.designs import BACKUPS, DRAFT, IDEA, RETRIES, blocker, council, edit, finding, on_disk, tampered
 from support.server import Status, fill
 
 from roundtable.engine.summary import exit_code
@@ -292,3 +292,14 @@ def test_a_dry_run_writes_nothing(cli, server, project, models):
     result = cli("council", "run", IDEA, *models, "--dry-run", "--json")
     assert (result.json["status"], result.json["estimate"]["waves"]) == ("planned", 5)
     assert (server.calls, list(project.iterdir())) == ([], [])
+
+
+def test_verify_checks_the_files_against_the_replies(table):
+    history = run(table, decisions="a-1: accept")
+    for change, problem in [
+        (("turn", "final-review/a/a", '"verdict": "pass"', '"verdict": "remaining_issues"'), "verdict"),
+        (("published", "3-proposal.md", " (b-1) |", " |"), "no row for b-1"),
+        (("published", "3-proposal.md", "(a-1) | ✅ accepted", "(a-1) | ❌ rejected"), "reverses the ruling"),
+        (("recorded", "review/a", '"line": 14', '"line": 15'), "not where the record says"),
+    ]:
+        assert problem in tampered(history, *change)

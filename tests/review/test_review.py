@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from support.designs import BACKUPS, DESIGN, RETRIES, finding, reviewing
+from support.designs import BACKUPS, DESIGN, RETRIES, finding, reviewing, tampered
 from support.server import Cut, Status
 
 from roundtable.engine.summary import exit_code
@@ -197,3 +197,13 @@ def test_bad_input_is_refused_before_any_call(cli, server, project, arguments):
     result = cli("review", *arguments, "-m", server.model("a"))
     assert (result.code, server.calls) == (2, [])
     assert [path.name for path in project.iterdir()] == ["design.md"]
+
+
+def test_verify_recounts_and_rechecks(table, server):
+    server.script = reviewing(a=[finding()])
+    history = review(table, fail_on="high")
+    assert "not where the record says" in tampered(history, "started", "", "once a week", "once a day")
+    assert "not the ones in its replies" in tampered(history, "turn", "review/a", '"high"', '"low"')
+    assert "not the ones that were given" in tampered(history, "turn", "reading/b", '"agree"', '"dispute"')
+    assert "another result" in tampered(history, "started", "", '"fail_on": "high"', '"fail_on": null')
+    assert "The outcome" in tampered(history, "stopped", "", '"exit_code": 4', '"exit_code": 0')

@@ -1,5 +1,11 @@
 """A small design to criticise, and the replies that scripts make of it."""
 
+import json
+from dataclasses import replace
+
+from roundtable.api.catalog import format_named
+from roundtable.engine.history import History
+
 DESIGN = """\
 # Ledger
 
@@ -118,3 +124,18 @@ def on_disk(folder):
     return {
         path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()
     }
+
+
+def tampered(history, kind, step, old, new):
+    """What `verify` finds after one stored event has had some words replaced."""
+
+    def altered(event):
+        if event.kind != kind or not event.step.endswith(step):
+            return event
+        stored = json.dumps(event.data, ensure_ascii=False)
+        assert old in stored
+        return replace(event, data=json.loads(stored.replace(old, new)))
+
+    return " ".join(
+        format_named(history.plan.format).recheck(History(history.run, map(altered, history.events)))
+    )

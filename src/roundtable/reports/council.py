@@ -54,7 +54,7 @@ def page(history: History) -> Page:
         *(_standing(history, papers) if done else common.unfinished(history)),
         *common.notices(history),
         *map(Paragraph, shared_models(history.plan)),
-        *_overview(traces),
+        *_overview(papers, traces),
         *(details if closing else []),
         *_files(history, papers),
         *common.accounting(history),
@@ -75,14 +75,19 @@ def _standing(history: History, papers: Papers) -> list[Block]:
     return [*blocks, Bullets(facts)]
 
 
-def _overview(traces: Sequence[Trace]) -> list[Block]:
-    rows = [(f"{t.finding.id}: {t.finding.title.rstrip('.')}", _cells(t)) for t in traces]
+def _overview(papers: Papers, traces: Sequence[Trace]) -> list[Block]:
+    rows = [(f"{t.finding.id}: {t.finding.title.rstrip('.')}", _cells(papers, t)) for t in traces]
     return [Matrix("Finding", ["Ruling", "Author", "Text", "Reviewer"], rows)] if rows else []
 
 
-def _cells(trace: Trace) -> list[Cell]:
+def _cells(papers: Papers, trace: Trace) -> list[Cell]:
     ruling, answer, confirmation = trace.ruling, trace.answer, trace.confirmation
-    cells = [Cell("none", "none"), Cell("no answer", "none"), Cell("same", "none"), Cell("not asked", "none")]
+    revised = PROPOSALS[trace.version + 1] in papers.files
+    unknown = Cell("not traced" if revised else "to come", "none")
+    checked = trace.version == 1 and not (ruling and ruling.kind == "reject")
+    reviewed = trace.finding.reviewer in papers.status.verdicts
+    last = "not asked" if not checked else "not traced" if reviewed else "to come"
+    cells = [Cell("none", "none"), unknown, Cell("same", "none"), Cell(last, "none")]
     if ruling:
         accepted = ruling.kind == "accept"
         cells[0] = Cell("accept" if accepted else "reject", "for" if accepted else "against", ruling.text)
@@ -92,7 +97,7 @@ def _cells(trace: Trace) -> list[Cell]:
     if trace.changes:
         cells[2] = Cell("changed", "for")
     elif trace.matched_by_wording or not answer:
-        cells[2] = Cell("not traced", "none")
+        cells[2] = unknown
     elif answer.accepted:
         cells[2] = Cell("unchanged", "against")
     if confirmation:
@@ -163,7 +168,8 @@ def _orders(papers: Papers) -> list[Block]:
 
 
 def _files(history: History, papers: Papers) -> list[Block]:
-    status, rows = papers.status, []
+    status = papers.status
+    rows: list[list[Inline]] = []
     for name, text in papers.files.items():
         version = next((number for number, file in PROPOSALS.items() if file == name), None)
         log = changelog.section(text, version) if version and version > 1 else None

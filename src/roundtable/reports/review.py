@@ -49,14 +49,13 @@ def page(history: History) -> Page:
         return Page(common.title(history), body)
     scope = " ".join(_scope(history, result, settings))
     shown = [_finding(merged, result, settings) for merged in result.findings]
-    rest = [_in_brief(merged.id, merged.lead) for merged in result.findings[_SHOWN_IN_FULL:]]
     body = [
         _verdict(result, settings),
         *([Notice(f"Did not finish reading: {common.listed(result.failed)}.")] if result.failed else []),
         *common.notices(history),
         *([Paragraph(scope)] if scope else []),
         *(block for blocks in shown[:_SHOWN_IN_FULL] for block in blocks),
-        *([Heading("Further findings"), Bullets(rest)] if rest else []),
+        *_further(result.findings[_SHOWN_IN_FULL:]),
         *(_how_to_read() if shown else []),
         *common.accounting(history),
     ]
@@ -146,6 +145,11 @@ def _finding(merged: Merged, result: Result, settings: Settings) -> list[Block]:
         Beside(comment, excerpt(lead.anchor, settings.documents)),
         *(Paragraph(("To dismiss: ", Code(line))) for line in dismissal_text(merged, settings).split("\n")),
     ]
+
+
+def _further(findings: Sequence[Merged]) -> list[Block]:
+    lines = [_in_brief(merged.id, merged.lead) for merged in findings]
+    return [Heading("Further findings"), Bullets(lines)] if lines else []
 
 
 def _in_brief(name: str, finding: Finding) -> Inline:

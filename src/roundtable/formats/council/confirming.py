@@ -67,6 +67,10 @@ class _FinalReading:
         self.rejected = [t.finding for t in traces if t.ruling and t.ruling.kind == "reject"]
         rulings = filter(None, map(changelog.ruling_in, changelog.rows(second.text, 2)))
         self.orders = [ruling.text for ruling in rulings if ruling.kind == "order"]
+        # Our own reviews hold no more than their findings, while others may argue in prose.
+        review = sitting.papers.reviews[seat.name]
+        fits = estimate_tokens(review) < sitting.table.room(seat) // 4
+        self.review = review if fits and not proposal.signed_by(review) else ""
 
     async def write(self) -> None:
         sitting, name = self.sitting, self.seat.name
@@ -108,7 +112,7 @@ class _FinalReading:
 
     def _room(self, seat: Seat) -> int:
         room = self.sitting.table.room(seat)
-        said = [*(item.text(brief=False) for item in self.earlier.values()), *self.orders]
+        said = [*(item.text(brief=False) for item in self.earlier.values()), *self.orders, self.review]
         return min(LARGE_PART, max(room // 3, room - sum(map(estimate_tokens, said))))
 
     def _ask(self, seat: Seat, part: Part, key: str) -> Ask[FinalReview]:
@@ -129,6 +133,7 @@ class _FinalReading:
             due=due,
             closed=closed,
             orders=self.orders,
+            review=self.review,
             small=small,
             seat=seat,
         )

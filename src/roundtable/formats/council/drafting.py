@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from roundtable.engine.asks import Ask
 from roundtable.engine.history import Turn
+from roundtable.engine.plan import Stored
 from roundtable.engine.questions import Choice, Item, Question
 from roundtable.engine.replies import Shape
 from roundtable.errors import InputError
 from roundtable.formats.council import proposal
 from roundtable.formats.council.folder import V1
-from roundtable.formats.council.replies import Draft
+from roundtable.formats.council.replies import Draft, Sketch
 from roundtable.formats.council.sitting import Sitting, prompts
 from roundtable.formats.review.critique import part_room
 from roundtable.inputs.documents import Document
@@ -18,8 +19,12 @@ from roundtable.pages.blocks import Block, Bullets, Heading, Quote
 
 ASSUME = "assume"
 MOST_QUESTIONS = 5
-_SMALL_OUTLINE = ("Architecture", "Data and API", "Failures and Recovery")
+_TITLE = "Drafting V1"
 _BRIEF_LISTS = ("key_constraints", "excluded_approaches", "core_decisions")
+
+
+class Size(Stored):
+    small: bool
 
 
 async def draft(sitting: Sitting) -> None:
@@ -60,20 +65,23 @@ async def _design(sitting: Sitting) -> tuple[Turn[Draft], list[Block]]:
 async def _write(
     sitting: Sitting, step: str, *, may_ask: bool, asked: Sequence[str] = (), answers: str = ""
 ) -> Turn[Draft]:
-    small = sitting.table.is_small(sitting.author)
-    sizes = dict.fromkeys((*_BRIEF_LISTS, "assumptions"), (1, 1)) if small else {}
-    shape = Shape(
-        choices={"outline": _SMALL_OUTLINE if small else ()},
-        sizes={"questions": (0, 2 if small else MOST_QUESTIONS), **sizes},
-        omit=["requirement", *(["sections"] if small else []), *([] if may_ask else ["questions"])],
+    table, author, step = sitting.table, sitting.author, sitting.step(step)
+    small = table.remember(f"{step}/size", Size, lambda: Size(small=table.is_small(author))).small
+    prompt = prompts(
+        "draft", small=small, idea=sitting.settings.idea, may_ask=may_ask, asked=asked, answers=answers
     )
-    prompt = prompts("draft", small=small, may_ask=may_ask, asked=asked, answers=answers)
+    shape = Shape(
+        sizes={"questions": (0, 2 if small else MOST_QUESTIONS)},
+        omit=["requirement", *([] if may_ask else ["questions"])],
+    )
+    if small:
+        sketch = (await table.wave(step, _TITLE, [Ask(author, prompt, Sketch, shape)], quorum=1))[author.name]
+        return Turn(sketch.step, sketch.seat, sketch.model, sketch.reply.as_draft(), sketch.flags)
 
     def check(reply: Draft) -> list[str]:
-        return [] if reply.questions or reply.sections or reply.outline else ["sections must hold the design"]
+        return [] if reply.questions or reply.sections else ["sections must hold the design"]
 
-    ask = Ask(sitting.author, prompt, Draft, shape, check)
-    return (await sitting.table.wave(sitting.step(step), "Drafting V1", [ask], quorum=1))[ask.name]
+    return (await table.wave(step, _TITLE, [Ask(author, prompt, Draft, shape, check)], quorum=1))[author.name]
 
 
 async def _brief(sitting: Sitting, source: Document) -> Turn[Draft]:
@@ -89,7 +97,7 @@ async def _brief(sitting: Sitting, source: Document) -> Turn[Draft]:
         )
     shape = Shape(
         sizes=dict.fromkeys(_BRIEF_LISTS, (0, 1)) if table.is_small(author) else {},
-        omit=["questions", "title", "assumptions", "sections", "outline"],
+        omit=["questions", "title", "assumptions", "sections"],
     )
     ask = Ask(author, prompts("brief", excerpt=excerpt), Draft, shape)
     return (await table.wave(sitting.step("brief"), "Writing the brief", [ask], quorum=1))[ask.name]

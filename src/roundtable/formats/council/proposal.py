@@ -17,6 +17,7 @@ from roundtable.pages.blocks import Block, Bullets, Heading, Strong
 
 BRIEF = "Project Brief"
 BRIEF_LABELS = ("Original requirement", "Key constraints", "Excluded approaches", "Core decisions")
+_LONGEST_TITLE = 100
 _SOURCE = "## Original document: "
 _SIGNATURE = re.compile(r"^_.*[Ww]ritten by (.+), in Roundtable\._$", re.MULTILINE)
 _REQUIREMENT = re.compile(r"^\W*Original requirement\W*[:：]\**\s*(.+)$", re.MULTILINE | re.IGNORECASE)
@@ -45,12 +46,14 @@ def requirement(text: str) -> str | None:
 
 
 def from_idea(idea: str, draft: Draft, model: str, clarifications: Sequence[Block] = ()) -> str:
-    chapters = [*draft.outline.items(), *((chapter.heading, chapter.text) for chapter in draft.sections)]
-    opening: list[Block] = [Heading(_title(draft.title), 1), *clarifications]
+    opening: list[Block] = [
+        Heading(_title(draft.title or " ".join(idea.split())[:_LONGEST_TITLE]), 1),
+        *clarifications,
+    ]
     if draft.assumptions:
         opening += [Heading("Assumptions"), Bullets(draft.assumptions)]
     parts = [_brief(idea, draft), signature("V1", model) + "\n", markdown.render(opening)]
-    parts += [f"{_heading(heading, 2)}\n{tamed(text, 2)}\n" for heading, text in chapters]
+    parts += [f"{_heading(part.heading, 2)}\n{tamed(part.text, 2)}\n" for part in draft.sections]
     return "\n".join(parts)
 
 

@@ -27,7 +27,30 @@ class Draft(Reply):
     core_decisions: list[Sentence] = Field(description="the choices that shape the rest")
     assumptions: list[Sentence] = Field(default=[], description="what you had to assume")
     sections: list[Chapter] = Field(default=[], description="the design itself")
-    outline: dict[str, Statement] = Field(default={}, description="the design, with concrete choices")
+
+
+class Sketch(Reply):
+    """A small model's draft. Asked for a brief first, it writes about briefs, so the design leads."""
+
+    questions: list[Sentence] = Field(default=[], description="what you must ask the customer")
+    how_it_works: Statement = Field(description="its components, step by step")
+    storage: Passage = Field(description="which records it keeps, and where")
+    on_failure: Passage = Field(description="what it does when a step fails")
+    main_choice: Sentence = Field(description="which technology you chose, and why")
+    must: Sentence = Field(description="what it must always do")
+    will_not: Sentence = Field(description="what it will not do")
+    assumption: Sentence = Field(description="what you assume about its users")
+
+    def as_draft(self) -> Draft:
+        texts = {"Architecture": self.how_it_works, "Data": self.storage, "Failures": self.on_failure}
+        return Draft(
+            questions=self.questions,
+            key_constraints=[self.must],
+            excluded_approaches=[self.will_not],
+            core_decisions=[self.main_choice],
+            assumptions=[self.assumption],
+            sections=[Chapter(heading=heading, text=text) for heading, text in texts.items()],
+        )
 
 
 class Response(Reply):
@@ -67,7 +90,7 @@ class Blocker(Reply):
     quote: list[Sentence] = Field(default=[], description="the sentence at fault, copied exactly")
     issue: Passage = Field(description="what goes wrong, and when")
     suggestion: Sentence = Field(description="the smallest change that lifts it")
-    title: Phrase = Field(description="the fault in a few words")
+    title: Phrase = Field(description="name the fault")
     continues: list[str] = Field(default=[], description="your earlier finding, if it is that same fault")
 
 

@@ -88,7 +88,8 @@ def _without_dismissed(
     reviews: Sequence[Review], dismissals: Sequence[Dismissal]
 ) -> tuple[list[Review], dict[str, str]]:
     """An ID is a suggestion's number in its file, so those that stay are numbered again."""
-    kept, renamed = [], {}
+    kept: list[Review] = []
+    renamed: dict[str, str] = {}
     for done in reviews:
         live = [finding for finding in done.findings if not dismissal_of(finding, dismissals)]
         renamed |= {finding.id: f"{done.reviewer}-{number}" for number, finding in enumerate(live, 1)}

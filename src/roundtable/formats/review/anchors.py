@@ -16,7 +16,8 @@ def anchor(documents: Sequence[Document], file: str, label: str, quote: str | No
     """A quotation is sought in the named section first, since a sentence may occur twice."""
     named = next((document for document in documents if document.name == file), documents[0])
     section = section_named(named.text, label)
-    claimed = Anchor(file=named.name, section=label, section_line=section and section.line, quote=quote)
+    section_line = section.line if section else None
+    claimed = Anchor(file=named.name, section=label, section_line=section_line, quote=quote)
     if not quote:
         return claimed.model_copy(update={"kind": "omission" if section else "none"})
     if section and (line := find_quote(quote, section.text)):
