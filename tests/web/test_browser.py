@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from support.ballots import ballot, split
-from support.designs import BACKUPS, DESIGN, finding
+from support.designs import BACKUPS, DESIGN, DRAFT, council, finding
 from support.server import SENTENCE, fill
 from support.workflows import Script
 
@@ -180,6 +180,41 @@ def test_a_review_shows_findings_beside_their_lines(page, server):
     beside = result(page).locator(".beside").first
     expect(beside.locator(".number")).to_have_text(["8", "9"])
     assert " ".join(beside.locator(".line code").all_text_contents()) == BACKUPS
+
+
+def test_a_council_asks_takes_rulings_and_shows_its_versions_as_diffs(page, server, project):
+    def draft(call):
+        asks = "questions" in call.schema["properties"]
+        return DRAFT | ({"questions": [f"How many {MARKUP}?"]} if asks else {})
+
+    server.script = hostile(council("dispute", blocks="b", Draft=draft))
+    open_form(page, "Design council")
+    page.get_by_label("What should be designed?").fill("A ledger for payments.")
+    start(page)
+    expect(page.locator(".item")).to_contain_text(MARKUP)
+    page.get_by_label("Your answer to Q1").fill("A million\na day")
+    press(page, "Send your answer")
+
+    first, second = (page.locator(".item", has_text=name) for name in ("a-1", "b-1"))
+    first.get_by_label("Reject").check()
+    first.get_by_label("Your note").fill("The disk is mirrored")
+    second.get_by_label("Accept").check()
+    page.reload()
+    page.get_by_label("Anything to add").fill("Add an audit log")
+    press(page, "Send your answer")
+    expect(page.locator(".item")).to_contain_text(["b-f1"])
+    press(page, "Go on, and leave the findings to the author")
+
+    memo = result(page)
+    expect(memo.locator(".verdict")).to_contain_text("settled at V3")
+    expect(memo).to_contain_text("The person rejected it: The disk is mirrored")
+    expect(memo).to_contain_text("Add an audit log")
+    for version in ("V2", "V3"):
+        expect(page.locator(".diff ins", has_text=f"{version} now answers").first).to_be_visible()
+    assert any("Q1: A million a day" in call.prompt for call in server.calls)
+    assert (project / "rounds" / "5-proposal.md").is_file()
+    open_form(page, "Design council")
+    expect(page.get_by_label("Folder for its papers")).to_have_value("rounds-2")
 
 
 def test_a_panel_shows_its_matrix_and_who_spoke_how_much(page, server):

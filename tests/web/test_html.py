@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from roundtable.formats.workflows.documents.overview import caption
 from roundtable.pages import blocks as b
 from roundtable.pages.html.rendering import Renderer
 from roundtable.pages.html.seating import Seating
@@ -80,6 +81,17 @@ def test_a_document_is_typeset_without_html_links_or_images():
     assert "![x](http://localhost/x.png) [y](javascript:y) <b>z</b>" in page.text
 
 
+def test_a_documents_own_marks_and_links_to_its_records_are_not_in_the_way():
+    source = "<!-- roundtable:start x -->\n\n- [ADR-001](decisions/ADR-001-a.md) One\n\n\\<!-- said -->"
+    assert Parsed(render(b.Listing(source, "markdown"))).text.split() == [
+        "ADR-001",
+        "One",
+        "<!--",
+        "said",
+        "-->",
+    ]
+
+
 def test_a_diff_numbers_its_lines_and_marks_the_changed_words():
     diff = "--- V1\n+++ V2\n@@ -7,3 +9,2 @@\n Storage\n"
     diff += "-Backups run every week.\n--- a dash\n+Backups run every hour.\n"
@@ -93,6 +105,16 @@ def test_a_diff_numbers_its_lines_and_marks_the_changed_words():
     ]
     assert re.findall("<mark>(.*?)</mark>", html) == ["week", "hour"]
     assert "<del>-- a dash</del>" in html
+
+
+def test_a_workflows_diagram_is_drawn_and_any_other_stays_source():
+    name = 'The <b>"API"</b>'
+    source = f"flowchart LR\n  A[{caption(name)}]\n  B([{caption('Bank')}])\n  A -->|{caption('pays')}| B"
+    for block in (b.Listing(source, "mermaid"), b.Listing(f"```mermaid\n{source}\n```", "markdown")):
+        page = Parsed(render(block))
+        assert page.text == f"{name}paysBank"
+        assert "b" not in dict(page.tags)
+    assert Parsed(render(b.Listing(f"{source}\n  A --> C", "mermaid"))).text.startswith("flowchart LR")
 
 
 def test_an_excerpt_keeps_the_line_numbers_of_its_file():

@@ -46,7 +46,9 @@ def render(history: History, page: Page) -> str:
 
 
 def seating_of(history: History) -> Seating:
-    return Seating([seat.name for seat in history.plan.seats])
+    seats = history.plan.seats
+    titles = [seat.title for seat in seats] if history.plan.format == "panel" else []
+    return Seating([seat.name for seat in seats], titles)
 
 
 def masthead(history: History, title: str, states: Mapping[str, str] | None = None) -> Markup:
@@ -70,7 +72,7 @@ def masthead(history: History, title: str, states: Mapping[str, str] | None = No
 def reading(history: History, page: Page) -> Markup:
     """The memo, then the files that the run wrote, then the record."""
     renderer = Renderer(seating_of(history))
-    sheets = [renderer.render(page.body), _files(history, page, renderer), renderer.render(page.appendix)]
+    sheets = [renderer.render(page.body), _files(history, renderer), renderer.render(page.appendix)]
     links = [tag("a", text, href=f"#{anchor}") for anchor, text in [("result", "Result"), *renderer.contents]]
     return tag(
         "div",
@@ -80,8 +82,7 @@ def reading(history: History, page: Page) -> Markup:
     )
 
 
-def _files(history: History, page: Page, renderer: Renderer) -> Markup:
-    shown = {block.text.strip() for block in [*page.body, *page.appendix] if isinstance(block, Listing)}
+def _files(history: History, renderer: Renderer) -> Markup:
     files = [
         tag(
             "details",
@@ -90,6 +91,5 @@ def _files(history: History, page: Page, renderer: Renderer) -> Markup:
             css="file",
         )
         for path, text in history.files.items()
-        if text.strip() not in shown
     ]
     return as_html([renderer.render([Heading("Files written")]), files]) if files else Markup()

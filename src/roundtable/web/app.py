@@ -6,10 +6,10 @@ from pathlib import Path
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
-from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
+from starlette.types import ASGIApp
 
 from roundtable.errors import InputError, RoundtableError
 from roundtable.pages.html.styles import ASSETS
@@ -28,7 +28,7 @@ _STATIC = {
 }
 
 
-def create_app(site: Site, token: str) -> Starlette:
+def create_app(site: Site, token: str) -> ASGIApp:
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
         yield
@@ -45,12 +45,11 @@ def create_app(site: Site, token: str) -> Starlette:
             Route("/runs/{run}/events", runs.events),
             Route("/static/{name}", _static),
         ],
-        middleware=[Middleware(Guard, token=token)],
         exception_handlers=dict.fromkeys((RoundtableError, HTTPException, OSError, Exception), _explain),
         lifespan=lifespan,
     )
     app.state.site = site
-    return app
+    return Guard(app, token)
 
 
 async def _static(request: Request) -> Response:

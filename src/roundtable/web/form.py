@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from starlette.requests import Request
 from starlette.responses import Response
 
-from roundtable.api import library
+from roundtable.api import council, library
 from roundtable.api.personas import personas
+from roundtable.formats.council.folder import DEFAULT_FOLDER
 from roundtable.formats.discussion.strategy import Strategy
 from roundtable.formats.workflows.profile import load_profile
 from roundtable.inputs.config import configured_models, split_binding
@@ -88,6 +89,7 @@ def show(request: Request) -> Response:
         configured=bool(workspace.config.models) and not site.flagged_models,
         config=workspace.config,
         personas=cast,
+        **(_council_folders(workspace) if name == "council" else {}),
         known=[(one.name, one.title) for one in library.roles(workspace)]
         if seats_roles
         else [(one.name, one.title) for one in cast if not one.problem],
@@ -102,6 +104,16 @@ def _strategies(format_name: str, workspace: Workspace) -> dict[str, Strategy]:
     limits = load_profile(format_name, workspace).strategy_constraints
     allowed = [limits.forced] if limits.forced else limits.allowed
     return {name: strategy for name, strategy in strategies.items() if name in allowed}
+
+
+def _council_folders(workspace: Workspace) -> dict[str, object]:
+    """A new council gets a folder of its own, so the form never has to move an earlier one."""
+    folder, number, unfinished = DEFAULT_FOLDER, 1, []
+    while (status := council.status(workspace, folder)).files:
+        unfinished += [] if status.design else [folder]
+        number += 1
+        folder = f"{DEFAULT_FOLDER}-{number}"
+    return {"free_folder": folder, "unfinished": unfinished}
 
 
 def _ticked(site: Site) -> list[str]:

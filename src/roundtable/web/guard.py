@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from roundtable.web.refusals import RefusalError, refuse
 
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?", re.IGNORECASE)
-_USE_THE_ADDRESS = "Open the whole address that `roundtable serve` printed. It changes with every start."
+_USE_THE_ADDRESS = "Open the whole address that “roundtable serve” printed. It changes with every start."
 _HEADERS = {
     "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; "
     "img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",

@@ -33,5 +33,5 @@ def show(request: Request) -> Response:
         search=search,
         project=workspace.project.name,
         forms=FORMS,
-        welcome=Seating(["", " ", "  ", "   ", "    "]),
+        welcome=Seating(list("12345")),
     )

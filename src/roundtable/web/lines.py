@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 from roundtable.engine.readable import readable
 from roundtable.pages.blocks import Tone
@@ -10,6 +11,7 @@ from roundtable.pages.blocks import Tone
 _LONGEST_SHOWN = 20_000
 _LONGEST_BRIEF = 32
 _LABELLED = re.compile(r"([^:\n]{1,120}): (.*)")
+_MAIN_FIELDS = ("reason", "view", "issue", "description", "text")
 _TONES: dict[str, Tone] = {
     **dict.fromkeys(("support", "agree"), "for"),
     **dict.fromkeys(("block", "disagree", "dispute"), "against"),
@@ -24,8 +26,7 @@ class Line:
     text: str
     stance: str = ""
     tone: Tone = "none"
-    brief: bool = False  # fits beside its label
-    footnote: str = ""
+    kind: Literal["", "brief", "part", "facts"] = ""  # the last two belong to the line before
 
 
 def of_reply(reply: Mapping[str, object]) -> list[Line]:
@@ -43,24 +44,27 @@ def _field(label: str, value: object) -> Iterator[Line]:
         for name, part in value.items():
             yield from _field(name, part)
     elif isinstance(value, dict):
-        yield _entry(label, dict(value))
+        yield from _entry(label, dict(value))
     elif isinstance(value, list):
         for n, part in enumerate(value):
             yield from _field("" if n else label, part)
     elif text := ("yes" if value else "no") if isinstance(value, bool) else readable(value):
-        yield Line(label, _shortened(text), brief=_is_brief(text))
+        yield Line(label, _shortened(text), kind="brief" if label and _is_brief(text) else "")
 
 
-def _entry(label: str, parts: dict[str, object]) -> Line:
-    """A verdict on a candidate, a finding, a requirement: its sentences, then its short facts."""
+def _entry(label: str, parts: dict[str, object]) -> Iterator[Line]:
+    """A verdict on a candidate, a finding, a requirement: its name, its sentences, then its short facts."""
     stance = str(parts.pop("stance")) if str(parts.get("stance")) in _TONES else ""
-    label = readable(parts.pop("title", None)) or label
+    label = readable(parts.pop("title", None) or parts.pop("heading", None)) or label
     texts = {name: text for name, part in parts.items() if (text := readable(part))}
-    facts = {name: text for name, text in texts.items() if _is_brief(text) and name != "reason"}
-    sentences = [text for name, text in texts.items() if name not in facts]
-    footnote = " · ".join(f"{_label(name)}: {text}" for name, text in facts.items())
-    words = _shortened("\n".join(sentences))
-    return Line(label, words, stance.replace("_", " "), _TONES.get(stance, "none"), footnote=footnote)
+    main = next((texts.pop(name) for name in _MAIN_FIELDS if name in texts), "")
+    yield Line(label, _shortened(main), stance.replace("_", " "), _TONES.get(stance, "none"))
+    facts = [f"{_label(name)}: {text}" for name, text in texts.items() if _is_brief(text)]
+    for name, text in texts.items():
+        if not _is_brief(text):
+            yield Line(_label(name), _shortened(text), kind="part")
+    if facts:
+        yield Line("", " · ".join(facts), kind="facts")
 
 
 def _is_brief(text: str) -> bool:

@@ -8,7 +8,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from roundtable.api import preparing, running
+from roundtable.api import council, preparing, running
 from roundtable.api.guarded import prepare_guarded
 from roundtable.engine.plan import Plan
 from roundtable.errors import InputError
@@ -37,7 +37,7 @@ async def start(request: Request) -> Response:
     plan = await run_in_threadpool(prepare_guarded, name, body.options, site.workspace, site.offered)
     if body.dry_run:
         return JSONResponse(await run_in_threadpool(_estimate, site, plan, body.options))
-    run = site.background.launch(await run_in_threadpool(running.begin, plan, site.workspace))
+    run = site.background.launch(await run_in_threadpool(_begin, site, plan, body.options))
     return JSONResponse({"id": run}, 201, {"location": f"/runs/{run}"})
 
 
@@ -49,6 +49,13 @@ async def read_file(request: Request) -> Response:
         raise InputError("The file needs a plain name, without a folder.", "Rename it, and attach it again.")
     data = await read_bytes(request, MAX_OFFICE_FILE_BYTES)
     return JSONResponse(await run_in_threadpool(_read_upload, name, data))
+
+
+def _begin(site: Site, plan: Plan, options: dict[str, Any]) -> running.Claim:
+    if plan.format == "council" and (options.get("models") or site.workspace.config.models):
+        # It carries on the folder's unfinished run, if there is one, so no stored reply is bought again.
+        return council.begin(options | plan.caps.model_dump(), site.workspace)
+    return running.begin(plan, site.workspace)
 
 
 def _read_upload(name: str, data: bytes) -> dict[str, object]:

@@ -65,7 +65,7 @@ class Watch:
             parts["download"] = self._fill("download", **self._download)
         if view == "table":
             parts |= {f"phase-{phase.seq}": self._fill("phase", phase=phase) for phase in reversed(held)}
-            parts["notes"] = self._fill("notes")
+            parts["notes"] = self._fill("notes", title=common.title(history))
         if history.status != "done":
             parts["say"] = self._fill("say")
         return {name: tag("div", html, id=name) for name, html in parts.items() if html.strip()}

@@ -20,6 +20,12 @@ _PHRASES = {
     r"^Rule on any of them, one a line .*": "",
     r" --persona seats others\.": "",
     r"--short needs": "a short panel needs",
+    r"^Rule with lines such as .*? Any other line is": "Anything that you add below is",
+    r"Carry that on with: .* new\b.*": "To carry it on, give no idea or file. Or name another folder.",
+    r"Start with: roundtable council run IDEA.*": "Type an idea, or name a file.",
+    r"and --from are": "and a file are",
+    r"Pass background with --context": "Attach any background",
+    r"^(.*) is at not_started\.$": r"Its papers go to \1.",
     r"See them with: roundtable list": "It may have been deleted.",
 }
 

@@ -11,11 +11,13 @@ from markupsafe import Markup
 
 from roundtable.inputs.text import visible
 from roundtable.pages.blocks import Listing
+from roundtable.pages.html import diagrams
 from roundtable.pages.html.tags import Content, tag
 
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
 _FILE_HEADER = re.compile(r"\A--- .*\n\+\+\+ .*\n(?=@@)")
 _COMMENT = re.compile(r"(?:<!--[^>]*-->\s*)+")  # such as the marks around a block that is redrawn
+_SIBLING_LINK = re.compile(r"\A\[([\w-]+)\]\([\w./%-]+\.md\)")  # to a file that is listed beside this one
 _MOST_WORDS_COMPARED = 1500  # comparing is quadratic
 _LEAST_LIKENESS = 0.5
 _KINDS = {"+": "added", "-": "removed"}
@@ -30,7 +32,7 @@ def draw(listing: Listing) -> Markup:
         return tag("div", (_line(str(number), line) for number, line in lines), css="listing")
     if listing.language == "markdown":
         return document(text)
-    return tag("pre", text, css="listing")
+    return (listing.language == "mermaid" and diagrams.draw(text)) or tag("pre", text, css="listing")
 
 
 def document(markdown: str) -> Markup:
@@ -40,6 +42,10 @@ def document(markdown: str) -> Markup:
     for token in tokens:
         if token.type == "inline" and token.level == 1 and _COMMENT.fullmatch(token.content):
             token.children = []
+        if token.children and _SIBLING_LINK.match(token.content):
+            token.children[0].content = _SIBLING_LINK.sub(r"\1", token.children[0].content)
+        if token.type == "fence" and token.info == "mermaid" and (drawn := diagrams.draw(token.content)):
+            token.type, token.content = "html_block", str(drawn)
         token.attrs.pop("style", None)  # a table's alignment
         if token.type in ("heading_open", "heading_close"):  # they rank below the page's own
             token.tag = f"h{min(6, int(token.tag[1]) + 3)}"
@@ -68,7 +74,7 @@ def _diff(text: str) -> Iterator[Markup]:
             if hunk := _HUNK.match(line):
                 old, new = int(hunk[1]), int(hunk[2])
                 yield _line("", line, "hunk")
-            elif line.startswith("\\"):
+            elif line.startswith(("\\", "@@")):
                 yield _line("", line, "hunk")
             else:
                 number = old if line.startswith("-") else new

@@ -76,7 +76,8 @@ class Renderer:
 
     def _grid(self, header: Sequence[str], rows: Sequence[Sequence[b.Inline]]) -> Markup:
         def cell(text: b.Inline, column: str) -> Markup:
-            words = self._seating.name(text) if isinstance(text, str) else self._inline(text)
+            names_the_row = column == header[0] and isinstance(text, str)
+            words = self._seating.name(str(text)) if names_the_row else self._inline(text)
             return tag("td", words, data_label=column)
 
         body = [tag("tr", map(cell, row, header)) for row in rows]

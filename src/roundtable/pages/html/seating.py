@@ -13,12 +13,16 @@ _ORBIT, _TABLE = 47, 31
 
 
 class Seating:
-    def __init__(self, seats: Sequence[str] = ()) -> None:
+    def __init__(self, seats: Sequence[str] = (), titles: Sequence[str] = ()) -> None:
+        """Some reports call a seat by its title, which then has the same colour."""
         self._colours = {name: f"seat-{n % _COLOURS}" for n, name in enumerate(seats)}
+        self._titled = {
+            title: self._colours[name] for title, name in zip(titles, seats, strict=False) if title
+        }
 
     def colour(self, name: str) -> str:
         """The class that colours a seat. It is empty for any other name."""
-        return self._colours.get(name, "")
+        return self._colours.get(name) or self._titled.get(name, "")
 
     def speaker(self, source: str) -> str:
         """The colour of the seat that a quotation's source starts with."""

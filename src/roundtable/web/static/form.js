@@ -22,7 +22,8 @@ function request() {
 }
 
 function hasSubject() {
-  const typed = [...form.querySelectorAll("[name][data-needed]")].some((control) => control.value.trim());
+  const controls = [...form.querySelectorAll("[name][data-needed]")];
+  const typed = controls.some(({ value, defaultValue }) => value.trim() && value !== defaultValue);
   return typed || uploads.some(({ needed, files }) => needed && files.length);
 }
 

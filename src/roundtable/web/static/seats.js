@@ -46,13 +46,13 @@ export class Seats {
   }
 
   options() {
-    const { names, models } = this.#root.dataset;
+    const { names } = this.#root.dataset;
     if (this.#mode !== "own") return { ...this.#dealt(), ...(this.#mode === "auto" && { [names]: ["auto"] }) };
     const rows = this.rows;
     const sided = this.#root.querySelector("[data-part=side]")?.offsetParent;
     const side = (which) => rows.filter((row) => row.side === which).map((row) => row.name);
     return {
-      [models]: rows.map(({ name, model }) => (name.trim() ? `${name}=${model}` : model)),
+      models: rows.map(({ name, model }) => (name.trim() ? `${name}=${model}` : model)),
       ...(names && { [names]: rows.map((row) => row.name) }),
       ...(sided && { pro: side("pro"), con: side("con") }),
     };

@@ -19,7 +19,7 @@ export async function post(path, body) {
     headers: { "Content-Type": isFile ? "application/octet-stream" : "application/json" },
     body: isFile ? body : JSON.stringify(body, (_, value) => value?.toWellFormed?.() ?? value),
   }).catch(() => {
-    throw new Error("Roundtable is not answering. Check that `roundtable serve` is still running.");
+    throw new Error("Roundtable is not answering. Check that “roundtable serve” is still running.");
   });
   const reply = await response.json();
   if (!response.ok) throw new Error(`${reply.cause} ${reply.remedy}`);
