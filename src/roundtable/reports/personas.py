@@ -33,7 +33,9 @@ def understood(persona: Persona) -> list[b.Block]:
         "Elements": f"{len(persona.elements):,} ({kinds})",
     }
     sourced = any(element.source for element in persona.elements)
-    rows = [[b.Code(e.id), e.kind, e.text, *[e.source] * sourced] for e in persona.elements]
+    rows: list[list[b.Inline]] = [
+        [b.Code(e.id), e.kind, e.text, *[e.source] * sourced] for e in persona.elements
+    ]
     return [
         b.Heading(persona.title, 1),
         b.Paragraph(persona.description),
@@ -69,17 +71,16 @@ def _answer(history: History) -> list[b.Block]:
 
 
 def _built(history: History) -> list[b.Block]:
-    settings, harvest = (
-        building.Settings.model_validate(history.plan.settings),
-        history.record(building.Harvest),
-    )
+    settings = building.Settings.model_validate(history.plan.settings)
+    harvest = history.record(building.Harvest)
     assert harvest
     rows = [[e.kind, e.text, f"“{found.quote}”", found.source] for e, found in harvest.elements]
     dropped = [f"{found.text} (“{found.quote}”)" for found in harvest.dropped]
+    left_out: list[b.Block] = [b.Heading("Dropped: the quotation is not in the sources"), b.Bullets(dropped)]
     return [
         b.Verdict(f"Wrote {settings.folder}, with {b.counted(len(rows), 'element')}.", settled=True),
         b.Grid(["Kind", "Element", "Quotation", "Found at"], rows),
-        *([b.Heading("Dropped: the quotation is not in the sources"), b.Bullets(dropped)] if dropped else []),
+        *(left_out if dropped else []),
         b.Paragraph(
             f"Code found each quotation. A model worded the elements and {SOUL}, so read them before you "
             "rely on them."

@@ -14,7 +14,7 @@ from roundtable.inputs.text import words
 FAITHFUL, ATTRIBUTED = "faithful summary", "sourced advice"
 FEWEST_ISSUES = 3
 
-_OPINION = re.compile(r"\b(?:I (?:think|believe|recommend|suggest|would)|in my (?:view|opinion))\b", re.I)
+_OPINION = re.compile(r"\b(?:I (?:think|believe|recommend|suggest)|in my (?:view|opinion))\b", re.I)
 _OPEN_QUESTION = re.compile(r"(?:what|how|why|which|who|when|where)\b.*\?$", re.I)
 _UNANIMITY = re.compile(
     r"\b(?:unanimous(?:ly)?|(?:everyone|everybody|the (?:whole )?panel) agrees"

@@ -105,9 +105,8 @@ class Prompter:
                 choices["quote"] = claims
         optional = dict.fromkeys(("moved_by", "departs", "lesson", "outside_knowledge"), (0, 1))
         sizes = {"cites": (int(small), 1 if small else 4), "assumptions": (0, 1 if small else 8), **optional}
-        return Ask(
-            seat, prompt, reply_type(cue.kind), Shape(choices, sizes, omit, ("cites", "quote")), key=key
-        )
+        shape = Shape(choices, sizes, omit, lenient=("cites", "quote"))
+        return Ask(seat, prompt, reply_type(cue.kind), shape, key=key, fresh=cue.kind != "opening")
 
     def _record_for(self, statement_id: str, cue: Cue, *, small: bool) -> list[Statement]:
         """The last phase and this one so far. Openings and final positions are written blind."""

@@ -165,9 +165,13 @@ async def _debate(floor: Floor, moderator: Moderator) -> None:
         await floor.hear(step, cues)
     await _end_phase(floor)
     if floor.unjudged:
-        task_ = Task("review", IssueReview, _issue_shape(moderator))
-        review = await moderator.preside("review", DEBATE, "The moderator weighs the debate", lambda: task_)
-        _add_issues(floor, review.reply.new_issues if review else [], "review", DEBATE)
+        await _review(floor, moderator)
+
+
+async def _review(floor: Floor, moderator: Moderator) -> None:
+    task = Task("review", IssueReview, _issue_shape(moderator))
+    turn = await moderator.preside("review", DEBATE, "The moderator weighs the debate", lambda: task)
+    _add_issues(floor, turn.reply.new_issues if turn else [], "review", DEBATE)
 
 
 def _debate_cue(floor: Floor, exchange: matrix.Exchange, question: str, *, replying: bool) -> Cue:

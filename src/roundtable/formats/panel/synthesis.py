@@ -28,7 +28,7 @@ async def synthesise(floor: Floor, moderator: Moderator) -> None:
         shape = Shape(
             choices,
             {
-                "recommendations": (2, 3) if small else (1, _MOST_RECOMMENDATIONS),
+                "recommendations": (2, 2) if small else (1, _MOST_RECOMMENDATIONS),
                 "quotes": (1, 1 if small else 4),
             },
             omit=[] if floor.settings.outcome else ["recommendations"],

@@ -1,5 +1,6 @@
 """Everything said in a panel, as blocks. The saved transcript and the report both use them."""
 
+from dataclasses import astuple
 from datetime import date
 
 from roundtable.engine.history import History
@@ -117,25 +118,10 @@ def conduct(history: History, minutes: Minutes) -> list[b.Block]:
     """The gates, the balance, and what each persona was shown of its own files."""
     if not minutes.statements:
         return []
-    rows = [
-        [PHASES[phase], gate, by, str(count.checked), str(count.sent_back), str(count.flagged)]
-        for (phase, gate, by), count in minutes.gate_counts().items()
-    ]
-    returned = [
-        f"{PHASES[check.phase]}, {_subject(minutes, check.subject)}, draft {check.draft}, "
-        f"by {check.by}: {problem} ({gate})."
-        for check in minutes.checks
-        for gate, problem in check.faults.items()
-    ]
-    judged = {(check.subject, check.draft) for check in minutes.checks if check.by != BY_CODE}
-    unjudged = sum((s.id, s.draft) not in judged for s in minutes.statements.values())
     words = minutes.words()
     spoken = ", ".join(f"{minutes.title(name)} {count:,}" for name, count in words.items())
     return [
-        b.Heading("Gates"),
-        b.Grid(["Phase", "Gate", "Judged by", "Checked", "Sent back", "Flagged"], rows),
-        *([b.Paragraph(f"Checked by code alone: {b.counted(unjudged, 'statement')}.")] if unjudged else []),
-        *([b.Heading("Faults found", 3), b.Bullets(returned)] if returned else []),
+        *_gates(minutes),
         b.Heading("Balance"),
         b.Paragraph(
             f"Words: {spoken}. The gap is {balance.imbalance(words):.0%}; the limit is {balance.LIMIT:.0%}."
@@ -143,6 +129,29 @@ def conduct(history: History, minutes: Minutes) -> list[b.Block]:
         b.Chart("Words spoken", list(map(minutes.title, words)), [("words", list(words.values()))]),
         *_partly_shown(history, minutes),
     ]
+
+
+def _gates(minutes: Minutes) -> list[b.Block]:
+    alike: dict[tuple[str, ...], list[str]] = {}  # gates with the same result share a row
+    for (phase, gate, by), count in minutes.gate_counts().items():
+        alike.setdefault((PHASES[phase], by, *map(str, astuple(count))), []).append(gate)
+    rows = [[phase, ", ".join(gates), *rest] for (phase, *rest), gates in alike.items()]
+    blocks: list[b.Block] = [
+        b.Heading("Gates"),
+        b.Grid(["Phase", "Gates", "Judged by", "Checked", "Sent back", "Flagged"], rows),
+    ]
+    judged = {(check.subject, check.draft) for check in minutes.checks if check.by != BY_CODE}
+    if unjudged := sum((s.id, s.draft) not in judged for s in minutes.statements.values()):
+        blocks.append(b.Paragraph(f"Checked by code alone: {b.counted(unjudged, 'statement')}."))
+    faults = [
+        f"{PHASES[check.phase]}, {_subject(minutes, check.subject)}, draft {check.draft}, "
+        f"judged by {check.by}: {problem} ({gate})."
+        for check in minutes.checks
+        for gate, problem in check.faults.items()
+    ]
+    if faults:
+        blocks += [b.Heading("Faults found", 3), b.Bullets(faults)]
+    return blocks
 
 
 def _in_reading_order(statements: list[Statement]) -> list[Statement]:

@@ -79,7 +79,8 @@ def _after(panel: History, typed: str, workspace: Workspace) -> Settings:
     """One who sat on the panel answers from the run's own copy of its files."""
     minutes = Minutes.of(panel)
     persona = minutes.personas.get(normal_name(typed)) or find_persona(typed, workspace)
-    latest_first = sorted(list(minutes.statements.values())[::-1], key=lambda s: s.persona != persona.name)
+    latest_first = list(reversed(minutes.statements.values()))
+    latest_first.sort(key=lambda said: said.persona != persona.name)
     lines = [
         f"{'You' if s.persona == persona.name else minutes.title(s.persona)}: {s.text}" for s in latest_first
     ]

@@ -12,7 +12,7 @@ from roundtable.engine.history import History
 from roundtable.engine.plan import FACILITATOR, Estimate, Outcome, Plan, Seat, Stored
 from roundtable.engine.replies import Passage, Phrase, Reply, Sentence, Shape
 from roundtable.engine.table import Table
-from roundtable.errors import InputError, RoundtableError
+from roundtable.errors import InputError
 from roundtable.formats.base import RunRequest, Typed
 from roundtable.formats.personas import dna, prose, sources
 from roundtable.formats.personas.persona import DNA, MEMORY, SOUL, Element
@@ -33,6 +33,7 @@ _PART_TOKENS, _SMALL_PART_TOKENS, _LEAST_PART_TOKENS = 6000, 600, 100
 _MOST_PARTS = 40
 _LONGEST_NAME = 80
 _SAMPLE_LINES = 5
+_CAUTION = "<!-- A model wrote this sketch from quotations. Only those are verified. -->"
 
 
 class NewRequest(RunRequest):
@@ -145,7 +146,7 @@ async def run_new(table: Table) -> Outcome:
     harvest = await _read(table, settings)
     table.record("harvest", harvest)
     if not harvest.elements:
-        raise RoundtableError(
+        raise InputError(
             "No element came with a quotation that is in the sources, so no persona was written.",
             "Start again with a stronger model, or with documents in which the person states their views.",
         )
@@ -238,7 +239,7 @@ def _files(settings: Settings, harvest: Harvest, portrait: Portrait) -> dict[str
         b.Paragraph(portrait.unknown),
     ]
     events = [f"“{found.quote}” ({found.source})" for found in harvest.kept if found.kind == EXPERIENCE]
-    memory = [b.Heading(f"What {settings.title} remembers", 1), b.Bullets(events or ["Nothing yet."])]
+    memory: list[b.Block] = [b.Heading("Memory", 1), b.Bullets(events or ["Nothing yet."])]
     sections: dict[str, list[dict[str, str]]] = {}
     for element, found in harvest.elements:
         entry = element.model_dump(exclude={"kind"}) | {"quote": found.quote}
@@ -249,8 +250,7 @@ def _files(settings: Settings, harvest: Harvest, portrait: Portrait) -> dict[str
         **sections,
     }
     return {
-        SOUL: render(soul)
-        + "\n<!-- A model wrote this sketch from quotations. Only those are verified. -->\n",
+        SOUL: f"{render(soul)}\n{_CAUTION}\n",
         MEMORY: render(memory),
         DNA: yaml.safe_dump(config, allow_unicode=True, sort_keys=False, width=100),
     }

@@ -165,6 +165,13 @@ def _as_element(node: dict[str, Any], key: str | int, kind: str) -> Element | No
     if any(name in _GROUP_KEYS or _known_kind(name) for name in nested):
         return None
     name, title, text = (_words(_first(fields, keys)) for keys in (_ID_KEYS, _TITLE_KEYS, _TEXT_KEYS))
+    heads_a_list = any(
+        isinstance(fields[field], list)
+        for field in nested
+        if field not in (*_STEP_KEYS, *_SOURCE_KEYS, *_OTHER_KEYS, *DOMAIN_KEYS)
+    )
+    if heads_a_list and not name and (not text or _known_kind(slug(str(key)))):
+        return None
     if not text and any(field in _PATH_KEYS or _is_yaml_path(value) for field, value in fields.items()):
         return None
     if not text and (listed or name):
@@ -188,8 +195,20 @@ def _as_element(node: dict[str, Any], key: str | int, kind: str) -> Element | No
 
 
 def _is_saying(name: str, value: str, kind: str) -> bool:
-    settings = (*_ID_KEYS, *_SOURCE_KEYS, "pessoa", "person")
-    return name not in settings and (kind in _KINDS or count_words(value) >= _FEWEST_WORDS)
+    settings = (
+        *_ID_KEYS,
+        *_SOURCE_KEYS,
+        "category",
+        "categoria",
+        "group",
+        "kind",
+        "type",
+        "person",
+        "pessoa",
+    )
+    return name not in settings and (
+        count_words(value) >= _FEWEST_WORDS or (kind in _KINDS and any(map(str.isdigit, name)))
+    )
 
 
 def _known_kind(name: str) -> str:

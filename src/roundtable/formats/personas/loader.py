@@ -9,7 +9,7 @@ from roundtable.errors import InputError
 from roundtable.formats.personas import dna, prose
 from roundtable.formats.personas.persona import DNA, MEMORY, SOUL, Element, Origin, Persona
 from roundtable.inputs.documents import read_document
-from roundtable.inputs.names import normal_name, pick
+from roundtable.inputs.names import normal_name, pick, slug
 from roundtable.inputs.text import one_line
 from roundtable.inputs.workspace import Workspace
 
@@ -109,9 +109,9 @@ def _find_folder(typed: str, workspace: Workspace) -> Path:
                 f"Name the folder that holds {SOUL}, {MEMORY} and {DNA}.",
             )
         return path
-    without_article = normal_name(typed).removeprefix("the-")
-    by_title = normal_name(typed) not in known and without_article in known
-    return known[without_article if by_title else pick(typed, known, "persona")]
+    # A title leads to its folder too: "The Bursar", or "Zoë" as `persona new` saves it.
+    spellings = (normal_name(typed), slug(typed), slug(typed).removeprefix("the-"))
+    return known[next((name for name in spellings if name in known), None) or pick(typed, known, "persona")]
 
 
 def _read(path: Path, persona: str, workspace: Workspace) -> str:

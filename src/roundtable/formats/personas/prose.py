@@ -15,6 +15,7 @@ _ENTRY_START = re.compile(rf"\n\s*\n|\n(?={LIST_MARK})", re.MULTILINE)
 _NOT_PROSE = re.compile(r"\A---\n.*?\n---\n|<!--.*?-->|^#{1,6} [^\n]*", re.DOTALL | re.MULTILINE)
 _ENDINGS = re.compile(r"(?<=...)(?:ing|ed|es|s|e)$")
 _STEM_CHARS = 6
+_MOST_CHARS_PER_TOKEN = 20
 _COMMON_WORDS = """
     a about after all also am an and any are as at be because been before but by can could d did do does
     each for from had has have he her here his how i if in into is it its just ll m may me might more most
@@ -69,7 +70,7 @@ def opening(text: str, tokens: int) -> str:
     if estimate_tokens(text) <= tokens:
         return text
     kept = []
-    for piece in pieces_of(text, tokens):
+    for piece in pieces_of(text[: _MOST_CHARS_PER_TOKEN * tokens], tokens):
         tokens -= estimate_tokens(piece)
         if tokens < 0:
             break

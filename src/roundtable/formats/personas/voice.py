@@ -40,7 +40,8 @@ class Voice:
     def __init__(self, persona: Persona, topic: str) -> None:
         self.persona = persona
         self._topic = topic
-        self._memories: dict[int, list[str]] = {}
+        # A long memory is searched once; each card then chooses among these.
+        self._memories = prose.relevant(prose.entries(persona.memory), topic, _LARGE.memory)
 
     def card(self, about: str, room: int, *, small: bool, used: Collection[str] = ()) -> Card:
         """Takes at most `room` tokens. A small model gets elements that it has not `used` yet."""
@@ -52,16 +53,11 @@ class Voice:
         return Card(
             title=self.persona.title,
             soul=prose.opening(soul, min(most.soul, third)).removesuffix(prose.GAP if small else "").strip(),
-            memories=self._recall(min(most.memory, third)),
+            memories=prose.relevant(self._memories, self._topic, min(most.memory, third)),
             elements=self._elements(
                 about, min(most.elements, third), most.most_elements, used if small else ()
             ),
         )
-
-    def _recall(self, tokens: int) -> list[str]:
-        if tokens not in self._memories:
-            self._memories[tokens] = prose.relevant(prose.entries(self.persona.memory), self._topic, tokens)
-        return self._memories[tokens]
 
     def _elements(self, about: str, tokens: int, most: int, used: Collection[str]) -> list[Element]:
         elements = self.persona.elements

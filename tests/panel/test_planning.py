@@ -1,0 +1,97 @@
+import io
+import sys
+
+import pytest
+from support.personas import write_persona
+
+from roundtable.errors import InputError
+
+TOPIC = "Should we raise prices by 30%?"
+
+
+def seated(table, topic=TOPIC, **options):
+    return [seat.name for seat in table.plan("panel", topic=topic, **options).seats]
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        ("a b c d e", "Roundtable supports a maximum of 4 participants for quality reasons"),
+        ("bursar", "persona ask"),
+        ("bursar joiner", "persona ask"),
+        ("bursar joiner Bursar", "bursar is seated twice"),
+        ("bursar joiner shopkeper", "Did you mean 'shopkeeper'"),
+        ("bursar joiner no/where", "no/where is not a folder"),
+    ],
+)
+def test_refused_casts(table, names, message):
+    with pytest.raises(InputError, match=message):
+        seated(table, personas=names.split())
+
+
+@pytest.mark.parametrize("file", ["SOUL.md", "MEMORY.md", "DNA-CONFIG.yaml"])
+@pytest.mark.parametrize("content", [None, b"", b" \n", b"\0\1\2\0\xff\0\0"])
+def test_a_missing_empty_or_broken_file_is_named_before_any_call(cli, server, project, file, content):
+    path = write_persona(project) / file
+    path.unlink() if content is None else path.write_bytes(content)
+    cast = [word for name in ("bursar", "joiner", "miller") for word in ("--persona", name)]
+    result = cli("panel", TOPIC, *cast, "-m", server.model("a"))
+    assert result.code == 2
+    assert f"miller/{file}" in result.err
+    assert server.calls == []
+    assert not (project / ".roundtable").exists()
+
+
+def test_the_default_cast_follows_the_topic(table):
+    assert seated(table) == ["bursar", "privateer", "shopkeeper"]
+    assert {"joiner", "watchkeeper"} <= set(seated(table, "Should we migrate the database to microservices?"))
+    assert seated(table, "我们应该涨价吗？") == ["privateer", "shopkeeper", "watchkeeper"]
+
+
+def test_order_and_the_dealing_of_models(table):
+    cast = {"topic": "Do we need security backups?", "personas": ["Watchkeeper", "the bursar", "joiner"]}
+    plan = table.plan("panel", ["a", "b", "c"], **cast)
+    assert [(seat.name, seat.model[7]) for seat in plan.seats] == [
+        ("bursar", "b"),
+        ("joiner", "c"),
+        ("watchkeeper", "a"),
+    ]
+    assert seated(table, order="Relevance", **cast)[0] == "watchkeeper"
+
+
+def test_manual_seats_bring_a_hint_and_a_failed_gate_costs_no_second_paste(stage, table):
+    options = {"topic": TOPIC, "facilitator": table.server.model("mod")}
+    assert any("--short" in note for note in table.plan("panel", ["manual"], **options).notes)
+    table.run("panel", ["manual", "privateer", "shopkeeper"], short=True, **options)
+    stances = ", ".join(f'"I{n}": {{"view": "Yes.", "stance": "agree"}}' for n in (1, 2, 3))
+    history = table.answer(
+        f'{{"cites": ["H9"], "statement": "{stage.speech("bursar")}", "stances": {{{stances}}}}}'
+    )
+    assert history.questions[0].step.startswith("finals/bursar")
+    assert "Flagged (grounded)" in table.report()
+
+
+def test_a_run_keeps_its_own_copy_of_the_personas(stage, table):
+    folder = write_persona(table.project, "bursar")
+    stage.cites["bursar"] = "H1"
+    stage.run(short=True, max_calls=1)
+    (folder / "DNA-CONFIG.yaml").unlink()
+    assert table.resume(max_calls=20).status == "done"
+    assert "Grind the oldest grain first. Source: the mill book" in stage.transcript()
+
+
+@pytest.mark.parametrize(
+    ("terminal", "flags", "outcome"),
+    [(True, [], "a plan"), (True, ["--unattended"], None), (False, [], None)],
+)
+def test_only_a_terminal_asks_for_the_outcome(monkeypatch, server, terminal, flags, outcome):
+    from roundtable.cli import app, session
+
+    started = []
+    monkeypatch.setattr(session, "start", lambda _, request, **__: started.append(request["outcome"]))
+    typed = io.StringIO("a plan")
+    typed.isatty = lambda: terminal
+    monkeypatch.setattr(sys, "stdin", typed)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal, raising=False)
+    app.build()(["panel", TOPIC, "-m", server.model("a"), *flags], standalone_mode=False)
+    assert started == [outcome]
