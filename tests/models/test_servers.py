@@ -69,7 +69,7 @@ def test_a_stopped_server_is_fatal(server):
         (Status(503, "The engine is overloaded"), "busy", None),
         (Status(503, "Loading model"), "transient", None),
         (Status(408), "transient", None),
-        (Status(400, "Nonsense"), "fatal", None),
+        (Status(400, "Nonsense"), "rejected", None),
         (Status(400, "This model's maximum context length is 8,192 tokens."), "too_long", 8192),
         (
             Status(400, "request (3281 tokens) exceeds the available context size (2048 tokens)"),
@@ -77,6 +77,12 @@ def test_a_stopped_server_is_fatal(server):
             2048,
         ),
         (Status(400, "prompt is too long: 210000 tokens > 200000 maximum"), "too_long", 200_000),
+        (Status(403, 'm requires moderation. Your input was flagged for "violence"'), "rejected", None),
+        (
+            Status(400, "input length and `max_tokens` exceed context limit: 1900 + 500 > 2000, decrease it"),
+            "too_long",
+            2000,
+        ),
         (Status(500, "context deadline exceeded"), "transient", None),
     ],
 )
@@ -104,9 +110,9 @@ def test_a_rejected_parameter_is_left_out_from_then_on(server, parameter):
     assert server.calls[2].schema is not None
 
 
-def test_a_complaint_that_outlasts_the_adjustment_is_fatal(server):
+def test_a_complaint_that_outlasts_the_adjustment_ends_the_turn(server):
     server.script = lambda call: Status(400, "Unsupported: 'temperature'")
-    assert [fault.kind for fault in ask_in_turn(server.model("a"), 2)] == ["adjusted", "fatal"]
+    assert [fault.kind for fault in ask_in_turn(server.model("a"), 2)] == ["adjusted", "rejected"]
 
 
 def test_the_token_limit_is_renamed_or_lowered_but_never_dropped(server):
@@ -122,6 +128,28 @@ def test_the_token_limit_is_renamed_or_lowered_but_never_dropped(server):
     server.script = script
     assert ask_in_turn(server.model("a"), 3)[2].finish == "stop"
     assert [call.max_tokens for call in server.calls] == [500, 500, 256]
+
+
+@pytest.mark.parametrize(
+    "complaint",
+    [
+        "`max_tokens` must be less than or equal to `256`, the maximum is less than the `context_window`",
+        "it has a maxOutputTokens value of 500 but the range is from 1 (inclusive) to 257 (exclusive)",
+        "max_tokens: 500 > 256, which is the maximum allowed number of output tokens",
+        "max_tokens (500) exceeds model's maximum output tokens (256)",
+    ],
+)
+def test_each_providers_complaint_about_the_reply_length_lowers_it(server, complaint):
+    server.script = lambda call: Status(400, complaint) if call.max_tokens > 256 else None
+    assert ask_in_turn(server.model("a"), 2)[0].kind == "adjusted"
+    assert [call.max_tokens for call in server.calls] == [500, 256]
+
+
+def test_finish_reasons_outside_the_standard_are_understood(server):
+    reasons = ["eos", "eos_token", "max_tokens", "abort"]
+    server.script = lambda call: Reply("{}", finish=reasons[len(server.calls) - 1])
+    *replies, fault = ask_in_turn(server.model("a"), 4)
+    assert [*(reply.finish for reply in replies), fault.kind] == ["stop", "stop", "length", "transient"]
 
 
 def test_every_call_in_flight_learns_of_the_adjustment(server):
@@ -191,6 +219,13 @@ def test_a_prompt_that_fills_ollamas_window_to_the_token_was_trimmed(server):
     load_in_ollama(server, 5120)
     server.script = lambda call: Reply("{}", input_tokens=5120)
     assert ask("ollama:a", LONG).trimmed_to == 5120
+
+
+@pytest.mark.parametrize(("window", "trimmed"), [(8192, True), (11_000, False)])
+def test_ollama_keeps_half_a_window_of_a_prompt_longer_than_we_thought(server, window, trimmed):
+    load_in_ollama(server, window)
+    server.script = lambda call: Reply("{}", input_tokens=window // 2 + 2)
+    assert (ask("ollama:a", LONG).trimmed_to is not None) == trimmed
 
 
 def test_a_prompt_that_fits_is_not_trimmed_though_only_its_uncached_part_is_counted(server):

@@ -78,7 +78,7 @@ def test_a_rejected_schema_moves_into_the_prompt(server, spec):
 
 
 def test_a_reply_over_the_limit_is_a_fault(server, spec):
-    server.script = lambda call: "é" * 500_001
+    server.script = lambda call: "é" * 530_000
     assert "passed 1 MB" in ask(spec).cause
 
 

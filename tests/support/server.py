@@ -140,7 +140,7 @@ def _merged(base, changes):
     return base | {key: _merged(base.get(key), value) for key, value in changes.items()}
 
 
-def _as_reply(action, call):
+def as_reply(action, call):
     match action:
         case Reply():
             reply = action
@@ -192,7 +192,7 @@ class _Handler(BaseHTTPRequestHandler):
         owner.calls.append(call)
         try:
             action = owner.script(call) if owner.script else None
-            reply = None if isinstance(action, Status) else _as_reply(action, call)
+            reply = None if isinstance(action, Status) else as_reply(action, call)
         except Exception as error:
             owner.script_errors.append(error)
             action = Status(400, "The test's script failed.")

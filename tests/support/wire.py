@@ -40,7 +40,7 @@ def chat_events(reply, model):
     events += [delta({field: piece}) for piece in reply.pieces]
     if reply.finish is None:
         return events
-    events.append(delta({}, "length" if reply.finish == "length" else "stop"))
+    events.append(delta({}, "stop" if reply.finish == "refusal" else reply.finish))
     usage = {
         "prompt_tokens": reply.input_tokens,
         "completion_tokens": reply.output_tokens,

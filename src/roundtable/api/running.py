@@ -24,6 +24,7 @@ from roundtable.inputs.limits import MAX_REPLY_BYTES
 from roundtable.inputs.names import pick
 from roundtable.inputs.text import tidy
 from roundtable.inputs.workspace import Workspace
+from roundtable.models.secrets import MASK, certain_keys
 
 _ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
 
@@ -82,6 +83,7 @@ def begin(plan: Plan, workspace: Workspace, said: Sequence[str] = (), by: Who = 
     with _claiming(workspace, run, new=True) as claim:
         entries: list[Entry] = [("started", "", {"plan": plan.model_dump(mode="json")})]
         entries += [("said", "", {"text": text, "by": by}) for text in said]
+        entries += _masked_keys(plan)
         claim.store.create(run, plan.topic, entries)
     return claim
 
@@ -152,6 +154,17 @@ def _claiming(workspace: Workspace, run: str, *, new: bool = False) -> Iterator[
     except BaseException:
         held.close()
         raise
+
+
+def _masked_keys(plan: Plan) -> list[Entry]:
+    """The store masks them, and prompts are built from what it holds."""
+    keys = certain_keys()
+    given = plan.model_dump_json() if keys else ""
+    return [
+        ("warning", f"masked/{name}", {"text": f"The input held the value of {name}; seats saw {MASK}."})
+        for name, key in keys.items()
+        if key in given
+    ]
 
 
 def _resumption(history: History, workspace: Workspace, changes: Changes) -> Entry:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import random
 import time
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from roundtable.engine.pool import ModelPool
 from roundtable.engine.store import Entry
 from roundtable.inputs.text import estimate_tokens
 from roundtable.models.base import MAX_REPLY_BYTES, Completion, Model, ModelError, ModelInfo, Request
+from roundtable.models.prices import LONG_PROMPT_TOKENS
 
 BACKOFF_SECONDS = 0.5
 _MOST_FAILURES = {"busy": 6, "transient": 3, "adjusted": 8}
@@ -35,54 +37,67 @@ class Caller:
         self._journal = journal
         self._pool = pool
         self._allowances = allowances
-        self._dead: dict[str, ModelError] = {}
-        self._down: set[str] = set()
+        self._barred: dict[str, tuple[float, ModelError]] = {}  # until when, and why
+        self._down: dict[str, bool] = {}  # whether it failed slowly
 
     async def ready(self, spec: str) -> Model:
-        if spec in self._dead:
-            raise self._dead[spec]
+        name = self._pool.get(spec).info.spec
+        self._refuse_if_barred(name)
         try:
             model = await self._pool.ready(
                 spec, lambda step: self._journal.notify("progress", **asdict(step))
             )
         except ModelError as error:
-            self._dead[spec] = error
+            self._barred[name] = math.inf, error
             raise
         info = model.info
-        self._journal.write_once(
-            "model", f"model/{info.label}", spec=spec, label=info.label, small=info.small
-        )
+        step = f"model/{spec}/{info.label}"  # two servers may have models of one name
+        self._journal.write_once("model", step, spec=spec, label=info.label, small=info.small)
         return model
 
     async def call(self, step: str, seat: str, model: Model, request: Request) -> Bought:
-        """A model that was down in an earlier wave gets one short try, so it cannot slow every wave."""
+        """A model that was down in an earlier wave gets one try, so it cannot slow every wave."""
         info, timeout = model.info, self._pool.settings.timeout
-        was_down = info.spec in self._down
-        silence = timeout * _DOWN_SHARE_OF_TIMEOUT if was_down else timeout
+        was_down, brief = info.spec in self._down, timeout * _DOWN_SHARE_OF_TIMEOUT
+        # One that failed at once may still need long to think, now that it is back.
+        silence = brief if self._down.get(info.spec) else timeout
         failures = dict.fromkeys(_MOST_FAILURES, 0)
         deadline = None
         while True:
-            try:
-                async with self._pool.lane(info):
-                    deadline = deadline or time.monotonic() + timeout * _DEADLINE_IN_TIMEOUTS
+            async with self._pool.lane(info):
+                self._refuse_if_barred(info.spec)  # it may have died while this call was in the queue
+                began = time.monotonic()
+                deadline = deadline or began + timeout * _DEADLINE_IN_TIMEOUTS
+                try:
                     bought = await self._call_once(step, seat, model, request, silence)
-            except ModelError as error:
-                if error.kind == "fatal":
-                    self._dead[info.spec] = error
-                if error.kind not in failures:
-                    raise
-                failures[error.kind] += 1
-                wait = _wait(error, failures[error.kind])
-                late = time.monotonic() + wait > (deadline or 0)
-                if was_down or late or failures[error.kind] >= _MOST_FAILURES[error.kind]:
-                    self._down.add(info.spec)
-                    raise
-                if error.kind == "busy":
-                    self._pool.pause(info, wait)
-                await asyncio.sleep(wait)
-            else:
-                self._down.discard(info.spec)
-                return bought
+                except ModelError as error:
+                    if error.kind == "fatal":
+                        self._barred[info.spec] = math.inf, error
+                    if error.kind not in failures:
+                        raise
+                    failures[error.kind] += 1
+                    wait, now = _wait(error, failures[error.kind]), time.monotonic()
+                    if error.kind == "busy":
+                        self._hold_off(info, error, wait)
+                    hopeless = (was_down or now + wait > deadline) and error.kind != "adjusted"
+                    if hopeless or failures[error.kind] >= _MOST_FAILURES[error.kind]:
+                        self._down[info.spec] = now - began >= 0.9 * brief
+                        raise
+                else:
+                    self._down.pop(info.spec, None)
+                    return bought
+            await asyncio.sleep(wait)
+
+    def _hold_off(self, info: ModelInfo, error: ModelError, wait: float) -> None:
+        """No call goes out before Retry-After. Where that is far off, turns are missed rather than held."""
+        if wait > self._pool.settings.timeout * _DEADLINE_IN_TIMEOUTS:
+            self._barred[info.spec] = time.monotonic() + wait, error
+        else:
+            self._pool.pause(info, wait)
+
+    def _refuse_if_barred(self, spec: str) -> None:
+        if spec in self._barred and time.monotonic() < self._barred[spec][0]:
+            raise self._barred[spec][1]
 
     async def _call_once(
         self, step: str, seat: str, model: Model, request: Request, silence: float
@@ -92,7 +107,8 @@ class Caller:
         await reserve(self._allowances, worst)
         try:
             prompt = journal.store.keep_texts(journal.run, (request.brief, request.shared, request.own))
-            call = journal.write("calling", step, seat=seat, model=info.label, worst_usd=worst, prompt=prompt)
+            stake = {"worst_usd": worst, "priced": info.price is not None}
+            call = journal.write("calling", step, seat=seat, model=info.label, **stake, prompt=prompt)
             data = {"call": call.seq, "seat": seat, "model": info.label}
             try:
                 completion = await self._stream(step, seat, model, request, silence)
@@ -138,7 +154,8 @@ def worst_case(info: ModelInfo, request: Request) -> float:
     if info.price is None:
         return 0.0  # a run with a budget refuses such a model
     tokens = estimate_tokens(request.prompt + json.dumps(request.schema)) * _INPUT_MARGIN
-    return (tokens * info.price.input + request.max_tokens * info.price.output) / 1e6
+    price = info.long_price if info.long_price and tokens > LONG_PROMPT_TOKENS else info.price
+    return (tokens * price.input + request.max_tokens * price.output) / 1e6
 
 
 def _wait(error: ModelError, failures: int) -> float:

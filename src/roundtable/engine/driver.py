@@ -57,5 +57,6 @@ def _stop(journal: Journal, work: asyncio.Task[Outcome]) -> None:
         journal.write("stopped", status="failed", cause=cause, remedy="Please report it.", exit_code=1)
         raise error
     journal.write("stopped", **ending)
-    journal.store.save_drafts(journal.run, {})
-    journal.store.cache_summary(journal.run, summarise(journal.history).model_dump_json(by_alias=True))
+    with suppress(StoreError):  # the run has stopped, and readers do without both
+        journal.store.save_drafts(journal.run, {})
+        journal.store.cache_summary(journal.run, summarise(journal.history).model_dump_json(by_alias=True))

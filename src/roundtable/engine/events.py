@@ -12,7 +12,7 @@ Kind = Literal[
     "model",  # spec, label, small: a model is ready
     "wave_opened",  # title, seats, said, depth
     "wave_closed",  # seats that replied, absent
-    "calling",  # seat, model, worst_usd, prompt (keys of stored texts)
+    "calling",  # seat, model, worst_usd, priced, prompt (keys of stored texts)
     "called",  # call (seq of its `calling`), seat, and a completion or an error
     "sent_back",  # seat, problems, and the reply if only a gate refused it
     "turn",  # seat, model, reply, flags

@@ -1,7 +1,9 @@
 """Building a request that fits a model's window. Only `--context` is ever shortened, and never silently."""
 
+import asyncio
 import zlib
 from collections.abc import Sequence
+from functools import cached_property, partial
 from typing import Any
 
 from roundtable.engine.asks import Ask
@@ -35,6 +37,7 @@ class Fitter:
         # Kept from wave to wave, so that a model's prompts keep one prefix.
         self._rooms: dict[str, int] = {}
         self._excerpts: dict[int, list[Excerpt]] = {}
+        self._selecting = asyncio.Lock()
 
     def window(self, info: ModelInfo) -> int:
         return self._windows.get(info.spec, info.window)
@@ -45,7 +48,7 @@ class Fitter:
         frame = 600 + estimate_tokens(self._plan.topic) + self._context_tokens(info)
         return max(0, window - frame - min(window // 4, _LONGEST_FIRST_REPLY))
 
-    def request(
+    async def request(
         self,
         ask: Ask[Any],
         info: ModelInfo,
@@ -61,7 +64,7 @@ class Fitter:
             reply = min(max(_ROOM_TO_REASON, 4 * reply), _LONGEST_FIRST_REPLY)
         reply = max(_LEAST_REPLY, min(reply, window // 3)) * _MORE_ROOM**cut_offs
         while True:
-            excerpts = self._context(info) if ask.with_context else []
+            excerpts = await self._context(info) if ask.with_context else []
             frame = _prompts(
                 "frame",
                 topic=self._plan.topic,
@@ -76,42 +79,47 @@ class Fitter:
                 joined(ask.prompt.own, frame.own),
             )
             left = window - int(sum(map(estimate_tokens, parts)) * _ESTIMATE_MARGIN)
-            if left >= min(reply, window // 4) or not excerpts or not self._shrink(info):
+            if left >= min(reply, window // 4) or not excerpts or not self.shrink(info):
                 break
         self._note_coverage(info, excerpts)
         # Sizes are estimates and some windows are guesses, so the server has the last word.
         max_tokens = min(reply, left) if left >= _LEAST_REPLY else reply
         seed = zlib.crc32(f"{self._plan.seed}/{salt}".encode()) >> 1
-        return Request(*parts, schema, max_tokens, seed, ask.temperature, ask.fresh)
+        brief, shared, own = map(self._journal.store.storable, parts)
+        return Request(brief, shared, own, schema, max_tokens, seed, ask.temperature, ask.fresh)
 
-    def make_room(self, info: ModelInfo, ask: Ask[Any], refused: Request, window: int | None) -> None:
-        """The server found this request too long, so the next ones will be smaller if they can be."""
+    def learn_window(self, info: ModelInfo, window: int | None) -> None:
         if window and window < self.window(info):
             self._windows[info.spec] = window
             self._rooms[info.spec] = min(self._room_for_context(info), int(window * _CONTEXT_SHARE))
-        elif ask.with_context and all(
-            excerpt.text.strip()[-200:] in refused.brief for excerpt in self._context(info)
-        ):
-            self._shrink(info)
 
-    def _room_for_context(self, info: ModelInfo) -> int:
-        return self._rooms.setdefault(info.spec, context_room(info))
-
-    def _context(self, info: ModelInfo) -> list[Excerpt]:
-        room = self._room_for_context(info)
-        if room not in self._excerpts:
-            self._excerpts[room] = select(self._plan.documents, self._plan.topic, room)
-        return self._excerpts[room]
-
-    def _context_tokens(self, info: ModelInfo) -> int:
-        return sum(estimate_tokens(excerpt.text) for excerpt in self._context(info))
-
-    def _shrink(self, info: ModelInfo) -> bool:
+    def shrink(self, info: ModelInfo) -> bool:
+        """Halve the context that this model is sent. False if there is none left."""
         used = self._context_tokens(info)
         self._rooms[info.spec] = used // 2 if used > _LEAST_CONTEXT else 0
         return used > 0
 
+    def _room_for_context(self, info: ModelInfo) -> int:
+        # Not stored until it shrinks: a model's window is a guess until it is ready.
+        return self._rooms.get(info.spec, context_room(info))
+
+    async def _context(self, info: ModelInfo) -> list[Excerpt]:
+        async with self._selecting:
+            while (room := self._room_for_context(info)) not in self._excerpts:
+                choose = partial(select, self._plan.documents, self._plan.topic, room)
+                # Ranking megabytes takes seconds, while other seats' replies are streaming in.
+                fits = self._document_tokens <= room
+                self._excerpts[room] = choose() if fits else await asyncio.to_thread(choose)
+            return self._excerpts[room]
+
+    def _context_tokens(self, info: ModelInfo) -> int:
+        return min(self._document_tokens, self._room_for_context(info))
+
+    @cached_property
+    def _document_tokens(self) -> int:
+        return sum(estimate_tokens(document.text) for document in self._plan.documents)
+
     def _note_coverage(self, info: ModelInfo, excerpts: Sequence[Excerpt]) -> None:
         if shares := {excerpt.name: excerpt.share for excerpt in excerpts if excerpt.share < 1}:
-            step = f"coverage/{info.label}/{self._room_for_context(info)}"
+            step = f"coverage/{info.spec}/{self._room_for_context(info)}"
             self._journal.write_once("coverage", step, model=info.label, spec=info.spec, shares=shares)

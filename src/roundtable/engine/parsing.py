@@ -15,10 +15,20 @@ R = TypeVar("R", bound=Reply)
 
 _LANDMARK = re.compile(r"\{|<(/?)(think|thinking|thought|reasoning|scratchpad)>|\[(/?)(THINK)\]", re.I)
 _CONTROL_TOKEN = re.compile(r"<\|[^|<>]{0,40}\|>|</?s>|<(?:eos|bos|pad|end_of_turn)>")
-_LOGIN = re.compile(r"/login|\b(?:log|sign) ?in\b|not (?:logged|signed) in|not authenticated|api key", re.I)
-_REFUSAL = re.compile(
-    r"\bI(?: can(?:no|['’])t| won['’]t|(?: am|['’]m) (?:unable|not able) to) (?:help|assist|comply)", re.I
+# Narrow, since a seat may well say in prose that the design needs a login or an API key.
+_LOGIN = re.compile(
+    r"(?:run|use) \W?/login|please (?:log|sign) ?in\b|(?:log|sign) ?in (?:required|to continue)"
+    r"|not (?:logged|signed) in|not authenticated|(?:invalid|incorrect|missing) api key",
+    re.I,
 )
+_REFUSAL = re.compile(
+    r"\bI(?: can(?:no|['’])t| won['’]t|(?: am|['’]m) (?:unable|not able) to) (?:help(?! but)|assist|comply)",
+    re.I,
+)
+_FIRST_KEY = re.compile(r"""\{\s*["'“”]?([^"'“”:{}]{1,80})""")
+# The group holds what changes a number: a sign, or what stands between two digits.
+_SEPARATOR = re.compile(r"(^-(?=\d)|(?<=\d)[\s_-]+(?=\d))|[\s_\-*`]+")
+_SEVERAL = "the reply held several different answers; give exactly one JSON object"
 _NUMBER = re.compile(r"([+-]?(?:\d{1,12}(?:[.,]\d{1,2}|\.\d+)?|\.\d+))\s*(%?)")
 _LONGEST_NOTICE = 400
 _MOST_FALSE_STARTS = 200
@@ -36,14 +46,22 @@ class UnusableReplyError(Exception):
 def parse_reply(text: str, schema: Schema, reply: type[R]) -> R:
     if len(text.encode(errors="replace")) > MAX_REPLY_BYTES:
         raise UnusableReplyError("the reply was over the 1 MB limit", final=True)
-    text = tidy(text)
+    try:
+        return _parse(tidy(text), schema, reply)
+    except RecursionError:
+        raise UnusableReplyError("the reply was nested too deeply") from None
+
+
+def _parse(text: str, schema: Schema, reply: type[R]) -> R:
+    wanted = {_folded(name) for name in schema["properties"]}
     # Chat windows and word processors curl the quotes of pasted JSON.
-    found = _objects(text) or _objects(text.translate({0x201C: '"', 0x201D: '"', 0xA0: " "}))
+    straight = {0x201C: '"', 0x201D: '"', 0xA0: " "}
+    found = _objects(text, wanted) or _objects(text.translate(straight), wanted)
     if not found:
         raise _why_no_object(text)
     replies: list[R] = []
     failures: list[UnusableReplyError] = []
-    for value in _likeliest(found, schema):
+    for value in _likeliest(found, wanted):
         try:
             replies.append(_validate(value, schema, reply))
         except UnusableReplyError as failure:
@@ -51,7 +69,7 @@ def parse_reply(text: str, schema: Schema, reply: type[R]) -> R:
     if not replies:
         raise failures[-1]
     if failures or any(other != replies[0] for other in replies):
-        raise UnusableReplyError("the reply held several different answers; give exactly one JSON object")
+        raise UnusableReplyError(_SEVERAL)
     return replies[0]
 
 
@@ -59,8 +77,8 @@ class _Pairs(list[tuple[str, Any]]):
     """A JSON object that still shows its repeated keys."""
 
 
-def _objects(text: str) -> list[_Pairs]:
-    """The JSON objects that stand outside any reasoning block."""
+def _objects(text: str, wanted: set[str]) -> list[_Pairs]:
+    """The JSON objects that stand outside any reasoning block, and after any answer that is broken."""
     decoder = json.JSONDecoder(strict=False, object_pairs_hook=_Pairs)
     found: list[_Pairs] = []
     position = false_starts = 0
@@ -72,6 +90,8 @@ def _objects(text: str) -> list[_Pairs]:
                 found.append(value)
             except json.JSONDecodeError as error:
                 position, false_starts = max(position, error.pos), false_starts + 1
+                if (key := _FIRST_KEY.match(text, mark.start())) and _folded(key[1]) in wanted:
+                    found.clear()  # what came before may be a draft that this was to replace
             except (RecursionError, ValueError):
                 return []
         elif mark[1] or mark[3]:
@@ -80,12 +100,11 @@ def _objects(text: str) -> list[_Pairs]:
             position = closing.end()
         else:
             break
-    return found
+    return found if false_starts < _MOST_FALSE_STARTS else []  # the real answer may lie further on
 
 
-def _likeliest(found: list[_Pairs], schema: Schema) -> list[_Pairs]:
+def _likeliest(found: list[_Pairs], wanted: set[str]) -> list[_Pairs]:
     """Prose may hold other JSON, such as an example: only objects with our fields are answers."""
-    wanted = {_folded(name) for name in schema["properties"]}
     answers = [
         pairs
         for pairs in found
@@ -164,7 +183,7 @@ def _conform_object(value: Any, schema: Schema, path: str, problems: list[str]) 
         where = f"{path}.{name}" if path else name
         if name in given:
             result[name] = _conform(given[name], part, where, problems)
-        elif part["type"] == "array" and part["items"]["type"] == "string" and part.get("minItems") == 0:
+        elif given and part.get("minItems") == 0 and part["items"]["type"] == "string":
             result[name] = []  # an optional remark; a missing list of findings is never read as none
         else:
             problems.append(f"{where} is missing")
@@ -201,4 +220,4 @@ def _number(value: Any, schema: Schema) -> float | None:
 
 
 def _folded(name: str) -> str:
-    return re.sub(r"[\s_\-*`]+", "", name).rstrip(".").casefold()
+    return _SEPARATOR.sub(lambda gap: "-" if gap[1] else "", name).rstrip(".").casefold()

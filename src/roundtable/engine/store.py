@@ -6,12 +6,14 @@ import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 from roundtable.engine.events import Event, Kind
 from roundtable.errors import InputError, RoundtableError
 from roundtable.inputs.files import create_exclusive
+from roundtable.models.secrets import certain_keys, scrub
 
 # Append only: a store at version N has had the first N applied.
 MIGRATIONS: list[Sequence[str]] = [
@@ -70,7 +72,8 @@ class Store:
     def create(self, run: str, topic: str, entries: Sequence[Entry]) -> None:
         with self._writing():
             self._db.execute(
-                "INSERT INTO runs (id, created, topic) VALUES (?, ?, ?)", (run, time.time(), topic)
+                "INSERT INTO runs (id, created, topic) VALUES (?, ?, ?)",
+                (run, time.time(), self.storable(topic)),
             )
             self._insert(run, entries)
 
@@ -99,6 +102,7 @@ class Store:
 
     def keep_texts(self, run: str, texts: Sequence[str]) -> list[str]:
         """Prompts repeat their long parts, so each part is stored once, under its digest."""
+        texts = list(map(self.storable, texts))
         keys = [_digest(text)[:20] for text in texts]
         with self._writing():
             self._db.executemany(
@@ -168,11 +172,19 @@ class Store:
         rows = self._read("SELECT data FROM drafts WHERE run = ?", run)
         return dict(json.loads(rows[0][0])) if rows else {}
 
+    def storable(self, text: str) -> str:
+        """Valid Unicode, with this process's keys masked, even one that stands in a document or a topic."""
+        return scrub(text.encode(errors="replace").decode(), self._keys)
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        return list(certain_keys().values())
+
     def _insert(self, run: str, entries: Sequence[Entry]) -> None:
         last = self._read("SELECT seq, digest FROM events WHERE run = ? ORDER BY seq DESC LIMIT 1", run)
         seq, digest = last[0] if last else (0, "")
         for kind, step, data in entries:
-            encoded = json.dumps(data, ensure_ascii=False).encode(errors="replace").decode()
+            encoded = self.storable(json.dumps(data, ensure_ascii=False))
             seq, digest = seq + 1, _digest(digest, kind, step, encoded)
             self._db.execute(
                 "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)",

@@ -27,6 +27,7 @@ class Usage(BaseModel):
     output_tokens: int = 0
     cached_tokens: int = 0
     cost_usd: float | None = None  # None is unknown
+    unconfirmed_usd: float = 0  # the most that calls lost to a kill or a broken stream may have added
     waves: int = 0  # in a row
     seconds: float = 0
 
@@ -116,15 +117,27 @@ def warnings(history: History) -> list[str]:
 def usage(history: History) -> Usage:
     finished = [event.data for event in history.all("called") if "error" not in event.data]
     costs = [call["cost_usd"] for call in finished]
+    costs += [None for event in history.all("calling") if event.data.get("priced") is False]
     return Usage(
         calls=len(history.all("calling")),
         input_tokens=sum(call["input_tokens"] for call in finished),
         output_tokens=sum(call["output_tokens"] for call in finished),
         cached_tokens=sum(call["cached_tokens"] for call in finished),
         cost_usd=None if None in costs else round(sum(costs), 8),
+        unconfirmed_usd=round(_unconfirmed_cost(history), 8),
         waves=max((event.data["depth"] for event in history.all("wave_opened")), default=0),
         seconds=round(_working_seconds(history), 2),
     )
+
+
+def _unconfirmed_cost(history: History) -> float:
+    ended = {event.data["call"]: event.data for event in history.all("called")}
+    lost = [event for event in history.all("calling") if event.seq not in ended]
+    if history.status == "running":  # those since it last started are only in flight
+        started = max((event.seq for event in history.all("resumed")), default=0)
+        lost = [event for event in lost if event.seq < started]
+    broken = sum(call["charged_usd"] for call in ended.values() if "error" in call)
+    return float(broken + sum(event.data["worst_usd"] for event in lost))
 
 
 def _working_seconds(history: History) -> float:

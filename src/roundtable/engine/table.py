@@ -1,6 +1,7 @@
 """All that a format may do. Each effect has a stable step name, and on replay the journal answers."""
 
 import asyncio
+import hashlib
 import os
 import random
 from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
@@ -24,7 +25,7 @@ from roundtable.engine.pool import ModelPool
 from roundtable.engine.questions import Choice, Person, Question, Waiting
 from roundtable.engine.turns import TurnTaker
 from roundtable.errors import InputError, RoundtableError
-from roundtable.inputs.files import create_exclusive, write_atomic
+from roundtable.inputs.files import as_written, create_exclusive, write_atomic
 
 T = TypeVar("T")
 
@@ -70,7 +71,7 @@ class Table:
     ) -> Turn[R] | None:
         """Ask one seat, letting the table's other models take over if its own fails."""
         others = dict.fromkeys(seat.model for seat in self.plan.everyone if seat.model != ask.seat.model)
-        ask = replace(ask, understudies=[spec for spec in others if spec != "manual"])
+        ask = replace(ask, understudies=[spec for spec in others if not self._pool.get(spec).info.manual])
         return (await self.wave(step, title, [ask], quorum=int(required))).get(ask.name)
 
     async def together(self, branches: Iterable[Awaitable[T]]) -> list[T]:
@@ -125,7 +126,9 @@ class Table:
         """Look at the outside world once, so that a replay takes the same path."""
         if not self.history.find("recorded", step):
             self.record(step, look())
-        return self.history.records(kind)[step]
+        stored = self.history.find("recorded", step)
+        assert stored
+        return kind.model_validate(stored.data["value"])
 
     def warn(self, step: str, text: str) -> None:
         self._journal.write_once("warning", step, text=text)
@@ -140,19 +143,17 @@ class Table:
         """Write a file, whole or not at all. Paths, given and returned, are relative to the project."""
         if stored := self.history.find("published", step):
             return str(stored.data["path"])
-        target = wanted = self.project / path
-        if if_exists == "replace":
-            write_atomic(target, text)
+        target = self.project / path
+        if if_exists != "replace":
+            target, text = self._create(step, path, text, numbered=if_exists == "number")
+        elif target.is_symlink() and not target.resolve().is_relative_to(self.project):
+            # It may have come with a cloned repository.
+            raise RoundtableError(
+                f"{path} is a link that leads out of the project, so it is not written.",
+                "Put a plain file in its place, then resume.",
+            )
         else:
-            numbers = count(2)
-            # A file with this very text is ours, from just before a kill.
-            while not (create_exclusive(target, text) or _holds(target, text)):
-                if if_exists == "refuse":
-                    raise InputError(
-                        f"{path} was written by someone else in the meantime, and stays as it is.",
-                        "The reply made for it is kept in this run.",
-                    )
-                target = wanted.with_stem(f"{wanted.stem}-{next(numbers)}")
+            write_atomic(target, text)
         relative = Path(os.path.relpath(target, self.project)).as_posix()
         self._journal.write("published", step, path=relative, text=text)
         return relative
@@ -169,6 +170,24 @@ class Table:
     def room(self, seat: Seat) -> int:
         """Tokens of the format's own material that fit in one prompt to this seat."""
         return self._fitter.room(self._pool.get(seat.model).info)
+
+    def _create(self, step: str, path: str | Path, text: str, *, numbered: bool) -> tuple[Path, str]:
+        """The file and its text. One from just before a kill stands, though it would now read otherwise."""
+        target = wanted = self.project / path
+        intent = f"{step}/digest"
+        self._journal.write("remembered", intent, value=_digest(as_written(text)))
+        ours = {event.data["value"] for event in self.history.at(intent)}
+        numbers = count(2)
+        while not create_exclusive(target, text):
+            if target.is_file() and _digest(found := target.read_bytes()) in ours:
+                return target, found.decode()
+            if not numbered:
+                raise InputError(
+                    f"{path} was written by someone else in the meantime, and stays as it is.",
+                    "The reply made for it is kept in this run.",
+                )
+            target = wanted.with_stem(f"{wanted.stem}-{next(numbers)}")
+        return target, text
 
     async def _hold_wave(self, step: str, title: str, asks: Sequence[Ask[R]], quorum: Quorum) -> None:
         journal = self._journal
@@ -201,5 +220,5 @@ class Table:
         return [event.data["text"] for event in self.history.all("said")]
 
 
-def _holds(path: Path, text: str) -> bool:
-    return path.is_file() and path.read_bytes() == text.encode()
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

@@ -36,7 +36,7 @@ class Prompts:
 def delimited(text: str, label: str) -> str:
     """Documents and peers' words go in between tags that they cannot close."""
     label = re.sub(r'["<>\s]+', " ", label)
-    body = re.sub(r"<(?=\s*/?\s*data\b)", "‹", text.strip(), flags=re.IGNORECASE)
+    body = re.sub(r"<(?=[\s/]*data\b)", "‹", text.strip(), flags=re.IGNORECASE)
     return f'<data name="{label}">\n{body}\n</data>'
 
 

@@ -1,7 +1,8 @@
 """Getting one valid reply from one seat, or the reason why there is none."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from roundtable.engine.asks import TRIES, Ask, R
@@ -17,12 +18,14 @@ from roundtable.engine.store import Entry
 from roundtable.errors import InputError
 from roundtable.inputs.files import write_atomic
 from roundtable.inputs.names import slug
-from roundtable.models.base import Completion, Model, ModelError, ModelInfo
+from roundtable.models.base import Completion, Model, ModelError, ModelInfo, Request
 from roundtable.models.prompted import prompt_with_schema
 
 SKIP = "skip"
 _CUT_OFF = "the reply was cut off at its token limit; keep it shorter"
+_SKIPPED = "the turn was skipped"
 _MOST_REFITS = 6
+_AMPLE_REPLY_TOKENS = 2048
 _TOO_LONG_REMEDY = "Seat a model with a larger window, or raise the server's."
 
 
@@ -43,7 +46,7 @@ class TurnTaker:
     async def take(self, step: str, ask: Ask[R], said: Sequence[str]) -> None:
         """Leaves a `turn` or a `missed` event under `step`."""
         journal = self._journal
-        if journal.history.find("turn", step):
+        if journal.history.find("turn", step) or self._skip_stands(step, ask):
             return
         specs = [ask.seat.model, *ask.understudies]
         if (resumed := self._this_attempt(step, "takeover")) and resumed[-1].data["to"] in specs:
@@ -78,7 +81,8 @@ class TurnTaker:
         problems, cut_offs = earlier[-1] if earlier else [], earlier.count([_CUT_OFF])
         # A resumed run must not sample the very reply that failed before.
         salt = f"{step}/{len(self._journal.history.at(step))}"
-        request = self._fitter.request(ask, model.info, said, problems, cut_offs, salt)
+        fitted = partial(self._fitter.request, ask, model.info, said, problems, cut_offs, salt)
+        request = await fitted()
         for _ in range(_MOST_REFITS):
             try:
                 bought = await self._caller.call(step, ask.seat.name, model, request)
@@ -86,15 +90,22 @@ class TurnTaker:
                 if window is None:
                     return bought
                 self._journal.write_all([bought.entry])
+                refused = False
                 miss = _MissError(f"the server read only {window} tokens of the prompt", _TOO_LONG_REMEDY)
             except ModelError as error:
                 if error.kind != "too_long":
                     raise
                 window, miss = error.window, _MissError(error.cause, error.remedy or _TOO_LONG_REMEDY)
-            self._fitter.make_room(model.info, ask, request, window)
-            smaller = self._fitter.request(ask, model.info, said, problems, cut_offs, salt)
-            if smaller.prompt == request.prompt and smaller.max_tokens >= request.max_tokens:
-                break
+                refused = True
+            self._fitter.learn_window(model.info, window)
+            smaller = await fitted()
+            # It may be smaller already, from the new window or from another seat's refusal.
+            if not _is_smaller(smaller, request) and ask.with_context and self._fitter.shrink(model.info):
+                smaller = await fitted()
+            if not _is_smaller(smaller, request):
+                if not refused or model.info.embedded or request.max_tokens <= _AMPLE_REPLY_TOKENS:
+                    break
+                smaller = replace(request, max_tokens=request.max_tokens // 2)  # servers count both parts
             request = smaller
         raise miss
 
@@ -118,7 +129,7 @@ class TurnTaker:
 
     async def _from_paste(self, step: str, ask: Ask[R], info: ModelInfo, said: Sequence[str]) -> None:
         journal = self._journal
-        request = self._fitter.request(ask, info, said, [], 0, step)
+        request = await self._fitter.request(ask, info, said, [], 0, step)
         prompt = prompt_with_schema(request)
         # After a skip, a wave that lacks its quorum asks afresh.
         misses = sum(event.kind in ("missed", "takeover") for event in journal.history.at(step))
@@ -143,7 +154,7 @@ class TurnTaker:
         )
         reply = (await self._liaison.ask(asked, question, parse)).value
         if reply is None:
-            raise _MissError("the turn was skipped")
+            raise _MissError(_SKIPPED)
         # Another paste is a chore for a person, so a failed gate is flagged at once.
         journal.write(
             "turn",
@@ -154,6 +165,14 @@ class TurnTaker:
             reply=reply.model_dump(mode="json"),
             flags=list(ask.gate(reply)),
         )
+
+    def _skip_stands(self, step: str, ask: Ask[R]) -> bool:
+        """While its wave waits for other pastes, a skipped seat is not asked again."""
+        history = self._journal.history
+        miss = history.find("missed", step)
+        if not miss or miss.data["cause"] != _SKIPPED or history.label(ask.seat.model) != miss.data["model"]:
+            return False
+        return not any(e.seq > miss.seq and e.data["status"] == "failed" for e in history.all("stopped"))
 
     def _this_attempt(self, step: str, *kinds: str) -> list[Event]:
         """A missed turn that is asked for again starts from nothing; a killed one carries on."""
@@ -168,6 +187,10 @@ class TurnTaker:
     @staticmethod
     def _flagged(data: dict[str, Any]) -> dict[str, Any]:
         return {("flags" if key == "problems" else key): value for key, value in data.items()}
+
+
+def _is_smaller(request: Request, refused: Request) -> bool:
+    return len(request.prompt) < len(refused.prompt) or request.max_tokens < refused.max_tokens
 
 
 def _whole_text(completion: Completion) -> str:

@@ -192,7 +192,7 @@ def _refuse_untrusted(file: YamlFile, own: Config, user: Config, user_path: Path
     """A project's file may come with a cloned repository."""
     found = [f"`{key}`" for key in _USER_ONLY if getattr(own, key)]
     for spec in configured_models(own):
-        provider = normal_name(spec.partition(":")[0])
+        provider = normal_name(spec.partition(":")[0].rpartition("=")[2])
         if (provider in ("compat", "cli") or "://" in spec) and spec not in configured_models(user):
             found.append("a `cli:` model" if provider == "cli" else "a server address")
     if found:

@@ -22,12 +22,13 @@ def write_atomic(path: Path, text: str) -> None:
         if path.exists() and not path.is_file():
             raise RoundtableError(f"{one_line(str(path))} is not a regular file.", "Choose another path.")
         path.parent.mkdir(parents=True, exist_ok=True)
-        data = _encode(text)
+        data = as_written(text)
         mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else None
         if mode is None:
             # A new file needs no temporary name at all.
             with suppress(FileExistsError):
                 if _write_unnamed(path, data, mode):
+                    _sync_folder(path.parent)
                     return
         with _temporary_name(path) as temporary:
             if not _write_unnamed(temporary, data, mode):
@@ -40,7 +41,7 @@ def create_exclusive(path: Path, text: str) -> bool:
     """Create a file, or return False if the name is taken. Of two racing processes, one wins."""
     with _explained(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        data = _encode(text)
+        data = as_written(text)
         try:
             if not _write_unnamed(path, data, None):
                 with _temporary_name(path) as temporary:
@@ -48,10 +49,11 @@ def create_exclusive(path: Path, text: str) -> bool:
                     _claim(temporary, path)
         except FileExistsError:
             return False
+        _sync_folder(path.parent)
         return True
 
 
-def _encode(text: str) -> bytes:
+def as_written(text: str) -> bytes:
     return text.replace("\r\n", "\n").encode("utf-8", "replace")
 
 
@@ -78,7 +80,6 @@ def _write_unnamed(path: Path, data: bytes, mode: int | None) -> bool:
             os.close(open_files)
     finally:
         os.close(descriptor)
-    _sync_folder(path.parent)
     return True
 
 
@@ -108,7 +109,6 @@ def _claim(temporary: Path, path: Path) -> None:
         # Without hard links, the best on offer is to hold the name with an empty file for an instant.
         os.close(os.open(path, _CREATE, 0o666))
         temporary.replace(path)
-    _sync_folder(path.parent)
 
 
 def _sync_folder(folder: Path) -> None:
@@ -122,12 +122,23 @@ def _sync_folder(folder: Path) -> None:
 
 @contextmanager
 def _temporary_name(path: Path) -> Iterator[Path]:
-    temporary = path.with_name(f".roundtable-{os.urandom(8).hex()}.tmp")
+    _remove_leftovers(path.parent)
+    temporary = path.with_name(f".roundtable-{os.getpid()}-{os.urandom(8).hex()}.tmp")
     try:
         yield temporary
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+def _remove_leftovers(folder: Path) -> None:
+    """The temporary files of processes that were killed while writing."""
+    for path in folder.glob(".roundtable-*-*.tmp"):
+        import psutil
+
+        with suppress(OSError, ValueError, OverflowError):
+            if not psutil.pid_exists(int(path.name.split("-")[1])):
+                path.unlink()
 
 
 @contextmanager

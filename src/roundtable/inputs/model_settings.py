@@ -1,6 +1,6 @@
 """The configuration keys that describe models."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
 
 class Section(BaseModel):
@@ -24,7 +24,7 @@ class Command(Section):
 
 class ModelSettings(Section):
     prices: dict[str, Price] = {}  # by model, as written for -m
-    windows: dict[str, int] = {}  # tokens, by model
+    windows: dict[str, PositiveInt] = {}  # tokens, by model
     servers: dict[str, Server] = {}  # by URL; from the user's own config only
     commands: dict[str, Command] = {}  # by NAME in cli:NAME; from the user's own config only
     timeout: float = Field(default=180, gt=0)  # seconds that a model may stay silent

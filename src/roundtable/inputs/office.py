@@ -56,7 +56,6 @@ def _pdf(data: bytes, name: str) -> Extracted:
     reader = PdfReader(io.BytesIO(data))
     if reader.is_encrypted and not reader.decrypt(""):
         raise InputError(f"{name} is locked with a password.", "Save a copy without the password.")
-    pages: list[str] = []
     unpacked = 0
     try:
         for page in reader.pages:
@@ -64,7 +63,8 @@ def _pdf(data: bytes, name: str) -> Extracted:
             unpacked += 0 if contents is None else len(contents.get_data())
             if unpacked > MAX_UNPACKED_BYTES:
                 raise _unpacks_too_far(name)
-            pages.append(page.extract_text().strip())
+        # Only now, since this is far slower than unpacking.
+        pages = [page.extract_text().strip() for page in reader.pages]
     except LimitReachedError:
         raise InputError(f"{name} has a page that unpacks beyond a safe limit.", "Export it again.") from None
     if not any(pages):

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from roundtable.inputs.documents import Document
 from roundtable.inputs.text import estimate_tokens, words
@@ -92,12 +93,9 @@ def _stem(term: str) -> str:
 def _scores(passages: Sequence[_Passage], topic: str) -> list[float]:
     wanted = {_stem(term) for term in words(topic)}
     hits: list[Counter[str]] = []
+    stem_of = cache(_stem)
     for passage in passages:
-        found: Counter[str] = Counter()
-        for term, count in Counter(words(passage.text)).items():
-            if (stem := _stem(term)) in wanted:
-                found[stem] += count
-        hits.append(found)
+        hits.append(Counter(filter(wanted.__contains__, map(stem_of, words(passage.text)))))
     spread = Counter(stem for found in hits for stem in found)
     rarity = {stem: math.log(1 + (len(passages) - n + 0.5) / (n + 0.5)) for stem, n in spread.items()}
     usual_length = sum(len(passage.text) for passage in passages) / max(1, len(passages)) or 1

@@ -3,12 +3,15 @@
 Both texts become a row of tokens with one separator between each two, so spacing stops mattering and a match
 covers whole words and whole numbers. Where a cut would change the meaning ("non-blocking", "5k"), the
 separator is a bond, at which a match may not begin or end.
+
+That is slow, so it is done only around the places where the quotation's letters and digits stand in a row.
 """
 
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import accumulate
 
 from roundtable.inputs.documents import Document
 from roundtable.inputs.limits import MAX_TOTAL_TEXT_BYTES
@@ -52,15 +55,21 @@ _TOKEN = re.compile(
 _BROKEN_WORD = re.compile(rf"(?<={_LETTER})([-‐\xad])\n[ \t>]*({_LETTER}\S*)")
 _LINK = re.compile(r"!?\[([^\[\]]{1,300})\]\([^()\s]{1,500}\)")
 _LINE_MARK = re.compile(r"^[ \t>]*(?:[-*+•]|#+|//+)[ \t]", re.MULTILINE)
+_NOT_ALNUM = re.compile(r"[\W_]+")
+_ASCII_NOT_ALNUM = bytes(code for code in range(128) if not chr(code).isalnum())
+_BLOCK_END = re.compile(r"(?<![-‐\xad])\n")  # never inside a broken word
+_BLOCK_CHARS = 2000
+_MOST_BLOCKS = 10
 _FILLER = re.compile("a|an|and|are|as|at|be|but|by|for|in|is|it|not|of|on|or|that|the|this|to")
 
 
 def find_quote(quote: str, text: str) -> int | None:
     """The line, counted from 1, on which the quotation starts, or None if the text does not hold it."""
     for needle in _needles(quote):
-        for reading in _CACHE.readings_of(text):
-            if line := reading.find(needle):
-                return line
+        for lines_above, stretch in _CACHE.sieve_of(text).stretches(_letters(needle)):
+            for reading in _CACHE.readings_of(stretch):
+                if line := reading.find(needle):
+                    return lines_above + line
     return None
 
 
@@ -70,6 +79,44 @@ def locate(quote: str, documents: Sequence[Document]) -> tuple[str, int] | None:
         if line := find_quote(quote, document.text):
             return document.name, line
     return None
+
+
+class _Sieve:
+    """A text in blocks of whole lines, with nothing but the letters and digits of each."""
+
+    def __init__(self, text: str) -> None:
+        text, start = tidy(text), 0
+        self.blocks: list[str] = []
+        while start < len(text):
+            end = _BLOCK_END.search(text, start + _BLOCK_CHARS)
+            self.blocks.append(text[start : end.end() if end else None])
+            start += len(self.blocks[-1])
+        self.lines_above = [0, *accumulate(block.count("\n") for block in self.blocks)]
+        ways = [self.blocks]
+        if "](" in text:
+            ways.append([_LINK.sub(r"\1", block) for block in self.blocks])
+        rows = ([_letters(block) for block in blocks] for blocks in ways)
+        self.rows = [("".join(row), list(accumulate(map(len, row)))) for row in rows]
+
+    def stretches(self, letters: str) -> Iterator[tuple[int, str]]:
+        """The blocks that may hold a quotation, with their neighbours, and how many lines lie above."""
+        for row, ends in self.rows:
+            start, further = row.find(letters), 0
+            while start >= 0:
+                block = bisect_right(ends, start)
+                end = ends[min(block + further, len(ends) - 1)]
+                # As far as a match can reach that starts anywhere before `end`.
+                first, last = max(block - 1, 0), bisect_right(ends, end + len(letters)) + 1
+                yield self.lines_above[first], "".join(self.blocks[first : last + 1])
+                # Where near misses abound, longer stretches overlap less.
+                start, further = row.find(letters, end), min(further + 1, _MOST_BLOCKS)
+
+
+def _letters(text: str) -> str:
+    text = _COLOUR_CODE.sub("", text)
+    if text.isascii():
+        return text.encode().translate(None, _ASCII_NOT_ALNUM).decode().lower()
+    return _NOT_ALNUM.sub("", text.translate(_PLAIN).casefold())
 
 
 class _Reading:
@@ -93,18 +140,27 @@ class _Reading:
 
 
 class _Cache:
-    """Readings by text. It is bounded by size, not by count: one look-up may cross thousands of files."""
+    """By text. It is bounded by size, not by count: one look-up may cross thousands of files."""
 
     def __init__(self) -> None:
+        self.sieves: dict[str, _Sieve] = {}
         self.readings: dict[str, dict[str, _Reading | None]] = {}
-        self.chars = 0
+        self.sieved = self.read = 0  # characters
+
+    def sieve_of(self, text: str) -> _Sieve:
+        if not (sieve := self.sieves.get(text)):
+            if self.sieved > MAX_TOTAL_TEXT_BYTES:
+                self.sieves, self.sieved = {}, 0
+            self.sieved += len(text)
+            sieve = self.sieves[text] = _Sieve(text)
+        return sieve
 
     def readings_of(self, text: str) -> Iterator[_Reading]:
         """The text as written, then as a reader sees it. Each is made when it is first needed."""
         if text not in self.readings:
-            if self.chars > MAX_TOTAL_TEXT_BYTES:
-                self.readings, self.chars = {}, 0
-            self.chars += len(text)
+            if self.read > MAX_TOTAL_TEXT_BYTES:
+                self.readings, self.read = {}, 0
+            self.read += len(text)
         made = self.readings.setdefault(text, {})
         for kind in ("written", "rendered", "dehyphenated"):
             if kind not in made:
@@ -118,7 +174,6 @@ _CACHE = _Cache()
 
 def _reading(text: str, kind: str) -> _Reading | None:
     """None if this kind of reading is no different from the text as written."""
-    text = tidy(text)
     written = _BROKEN_WORD.sub("\\1\\2\n", text)
     if kind == "written":
         return _Reading(written)

@@ -21,6 +21,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _HARMFUL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _TERM = re.compile(rf"([{UNSPACED}]+)|((?:[^\W_{UNSPACED}]+|[{MARKS}]+)+)")
+_ASCII_TERMS = {code: chr(code).lower() if chr(code).isalnum() else " " for code in range(128)}
 _WORD = re.compile(r"\w\S*")
 
 
@@ -122,6 +123,8 @@ def count_words(text: str) -> int:
 
 def words(text: str) -> list[str]:
     """Case-folded search terms. Scripts without spaces give overlapping pairs of characters."""
+    if text.isascii():  # the same result, several times sooner
+        return text.translate(_ASCII_TERMS).split()
     terms: list[str] = []
     for run, word in _TERM.findall(unicodedata.normalize("NFKC", text).casefold()):
         if word:

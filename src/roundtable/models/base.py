@@ -45,14 +45,15 @@ class Completion:
     trimmed_to: int | None = None  # set when the server silently read only this many prompt tokens
 
 
-FaultKind = Literal["busy", "transient", "too_long", "adjusted", "fatal"]
+FaultKind = Literal["busy", "transient", "too_long", "adjusted", "rejected", "fatal"]
 
 
 class ModelError(RoundtableError):
     """A call that brought no reply. Models never retry: the engine decides from `kind`.
 
     `adjusted` means that the server rejected a schema or parameter, and the model will leave it out
-    from now on. `window` is the true window, where a `too_long` error reveals it.
+    from now on. `window` is the true window, where a `too_long` error reveals it. `rejected` is about
+    this one request, while `fatal` holds for every later one too.
     """
 
     def __init__(
@@ -83,6 +84,7 @@ class ModelInfo:
     small: bool = False  # about 4B parameters or fewer
     embedded: bool = False  # runs in this process: may be slow, but cannot stall
     manual: bool = False
+    long_price: Price | None = None  # of a very long prompt, where the provider has a second rate
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,13 @@ from roundtable.models.prompted import schema_instruction
 from roundtable.models.schemas import standard_schema
 from roundtable.models.secrets import StreamScrubber, scrub
 
+# What compatible servers give as a finish reason, beyond those that the library knows.
+_OTHER_ENDINGS = {
+    **dict.fromkeys(("eos", "eos_token", "end_turn", "stop_sequence"), "stop"),
+    **dict.fromkeys(("max_tokens", "model_length", "model_context_window_exceeded"), "length"),
+    **dict.fromkeys(("error", "abort", "insufficient_system_resource", "network_error"), "error"),
+}
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -110,15 +117,18 @@ class Exchange:
         text = "".join(part.content for part in response.parts if isinstance(part, messages.TextPart))
         details = response.provider_details or {}
         refusal = details.get("refusal")
-        # For Chat Completions the library takes a stream that just ends for one that has finished.
-        unfinished = self._is_chat and not details.get("finish_reason")
+        reason: str | None = response.finish_reason
+        if self._is_chat and reason in (None, "stop"):
+            # The library takes a stream that just ends for one that has finished.
+            given = details.get("finish_reason")
+            reason = _OTHER_ENDINGS.get(str(given).lower(), reason) if given else None
         finish: Literal["stop", "length", "refusal"]
-        if refusal or response.finish_reason == "content_filter":
+        if refusal or reason == "content_filter":
             finish, text = "refusal", str(refusal or text)
-        elif unfinished or response.finish_reason in (None, "error"):
+        elif reason in (None, "error"):
             raise ModelError("transient", f"The reply from {self._endpoint.where} ended before it was whole.")
         else:
-            finish = "length" if response.finish_reason == "length" else "stop"
+            finish = "length" if reason == "length" else "stop"
         used = response.usage
         tokens = Tokens(
             used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens

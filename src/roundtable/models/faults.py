@@ -10,13 +10,13 @@ from roundtable.models.endpoint import Endpoint
 from roundtable.models.secrets import quote_error
 
 _OVERFLOW = re.compile(
-    r"context[ _](?:length|size|window)|prompt is too long|too many (?:input )?tokens|input token count"
+    r"context[ _](?:length|size|window|limit)|prompt is too long|too many (?:input )?tokens|input token count"
     r"|maximum model length|input (?:is )?too long",
     re.IGNORECASE,
 )
 _WINDOW = re.compile(
     r"(?:context (?:length|size|window)|model length|tokens allowed|n_ctx)\W+(?:(?:is|of|only)\W+)*(\d[\d,]+)"
-    r"|> (\d+) maximum",
+    r"|> (\d+)(?: maximum|, decrease)",
     re.IGNORECASE,
 )
 _NO_CREDIT = re.compile(
@@ -25,9 +25,12 @@ _NO_CREDIT = re.compile(
     re.IGNORECASE,
 )
 _OUTPUT_LIMIT = re.compile(
-    r"max_\w*tokens.*?(?:at most|less than or equal to|\d+ >|range of max_tokens is \[1,)\W*(\d+)",
+    r"max_?\w{0,12}tokens.{0,120}?(?:at most|less than or equal to|<=|\d >|maximum output tokens"
+    r"|range of max_tokens is \[1,|\(inclusive\) to)\W*(\d{1,9})( \(exclusive)?",
     re.IGNORECASE,
 )
+_MODERATED = re.compile(r"input was flagged|content[ _](?:filter|management policy)", re.IGNORECASE)
+_LONGEST_EVIDENCE = 8000  # an error may repeat the whole request
 # The optional parts of a request, and the words by which a server's complaint points at each.
 _MENTIONS = {
     "schema": r"response_?format|schema|structured output|output_(?:config|format)|grammar|json mode",
@@ -62,7 +65,7 @@ def classify(error: Exception, endpoint: Endpoint, sent: Sent, concessions: Conc
     body = getattr(error, "body", None)
     said = quote_error(_message(body) or ("" if status else str(error)), endpoint.secrets)
     detail = ": ".join(part for part in (f"HTTP {status}" if status else "", said) if part)
-    evidence = f"{_message(body)} {body or error}"
+    evidence = f"{_message(body)} {body or error}"[:_LONGEST_EVIDENCE]
     retry_after: float | None = getattr(error, "retry_after", None)
 
     def fault(kind: FaultKind, what: str, remedy: str = "", window: int | None = None) -> ModelError:
@@ -77,10 +80,16 @@ def classify(error: Exception, endpoint: Endpoint, sent: Sent, concessions: Conc
     out_of_credit = _NO_CREDIT.search(evidence) and retry_after is None and endpoint.provider != "google"
     if isinstance(error, library.ModelQuotaExceededError) or status == 402 or out_of_credit:
         return fault("fatal", "says the quota or credit is used up", "Add credit, or choose another model.")
+    if status in (400, 403) and _MODERATED.search(evidence):
+        return fault("rejected", "would not take this prompt", "Reword the topic, or choose another model.")
     if isinstance(error, library.ModelAuthenticationError) or status in (401, 403):
         return fault("fatal", "refused access", _key_remedy(endpoint))
     if isinstance(error, library.ModelRateLimitError | library.ModelOverloadedError) or status in (429, 529):
         return fault("busy", "is busy")
+    # First, because Groq's complaint about the reply's length also names the context window.
+    if status in (400, 422) and 0 < (limit := _output_limit(evidence)) < sent.max_tokens:
+        concessions.output_limit = limit
+        return fault("adjusted", "rejected the reply length")
     overflow = isinstance(error, library.ModelContextWindowExceededError) or status == 413
     if overflow or (status and _OVERFLOW.search(evidence)):
         return fault(
@@ -91,7 +100,7 @@ def classify(error: Exception, endpoint: Endpoint, sent: Sent, concessions: Conc
     if isinstance(error, library.ModelNotFoundError) or status == 404:
         return fault("fatal", f"does not know the model {endpoint.name}", _name_remedy(endpoint))
     if isinstance(error, library.UserError) or (status and status < 500 and status not in (408, 409)):
-        return fault("fatal", "rejected the request", "Check the model's name, or choose another model.")
+        return fault("rejected", "rejected the request", "Check the model's name, or choose another model.")
     return fault("busy" if retry_after else "transient", "failed")
 
 
@@ -100,9 +109,6 @@ def _concede(error: Exception, status: int | None, evidence: str, sent: Sent, to
     # OpenRouter answers 404 when no route takes a parameter, and llama.cpp 500 to a schema it cannot use.
     if status not in (400, 404, 422, 500, 501) and not too_complex:
         return None
-    if (limit := _OUTPUT_LIMIT.search(evidence)) and 0 < int(limit[1]) < sent.max_tokens:
-        to.output_limit = int(limit[1])
-        return "reply length"
     places = {
         option: found.start()
         for option in sent.options
@@ -126,6 +132,11 @@ def _message(body: object) -> str:
     if isinstance(body, list):
         return " ".join(map(_message, body))
     return body if isinstance(body, str) else ""
+
+
+def _output_limit(evidence: str) -> int:
+    found = _OUTPUT_LIMIT.search(evidence)
+    return int(found[1]) - bool(found[2]) if found else 0
 
 
 def _window(evidence: str) -> int | None:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from genai_prices.types import PriceCalculation
 
 FREE = Price(input=0, output=0)
+LONG_PROMPT_TOKENS = 128_000  # the lowest size at which a provider's second rate begins
 
 
 @dataclass(frozen=True)
@@ -41,15 +42,19 @@ class Tariff:
         if self._flat is None and endpoint.provider == "ollama" and at_home:
             self._flat = FREE
 
-    def price(self) -> Price | None:
+    def price(self, prompt_tokens: int = 1000) -> Price | None:
         """Input is priced as if written to the cache, where that costs more, so that a budget holds."""
         if self._flat is not None:
             return self._flat
-        samples = Tokens(input=1000), Tokens(input=1000, cache_write=1000), Tokens(output=1000)
-        plain, cached, output = (self.cost(sample) for sample in samples)
-        if plain is None or cached is None or output is None:
+        plain = self.cost(Tokens(input=prompt_tokens))
+        cached = self.cost(Tokens(input=prompt_tokens, cache_write=prompt_tokens))
+        answered = self.cost(Tokens(input=prompt_tokens, output=1000))
+        if plain is None or cached is None or answered is None:
             return None
-        return Price(input=round(max(plain, cached) * 1000, 6), output=round(output * 1000, 6))
+        return Price(
+            input=round(max(plain, cached) * 1e6 / prompt_tokens, 6),
+            output=round((answered - plain) * 1000, 6),
+        )
 
     def window(self) -> int | None:
         listed = self._listed(Tokens())

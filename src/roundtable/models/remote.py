@@ -46,6 +46,7 @@ class RemoteModel:
             price=self._tariff.price(),
             concurrency=settings.concurrency or usual_concurrency,
             small=is_small(endpoint.name),
+            long_price=self._tariff.price(prompt_tokens=1_000_000),
         )
 
     async def prepare(self, report: Callable[[Progress], None]) -> None:

@@ -7,12 +7,23 @@ from collections.abc import Sequence
 MASK = "[key]"
 SHORTEST_SECRET = 8  # local servers take placeholders such as "none", which are also ordinary words
 LONGEST_QUOTE = 300
+# Long, with a digit, and no path: a variable such as SORT_KEY=created_at holds no secret.
+_KEY_SHAPE = re.compile(r"(?=.*\d)\w[\w.~+/=:-]{19,}", re.ASCII)
 
 
 def keys_in_environment() -> list[str]:
     """Every value that a program which inherits the environment could let slip."""
     values = (value.strip() for name, value in os.environ.items() if name.endswith(("_KEY", "_TOKEN")))
     return _secret(list(values))
+
+
+def certain_keys() -> dict[str, str]:
+    """By variable, the keys that cannot be ordinary words, and so may be masked wherever they stand."""
+    return {
+        name: value.strip()
+        for name, value in os.environ.items()
+        if name.endswith(("_KEY", "_TOKEN", "_SECRET")) and _KEY_SHAPE.fullmatch(value.strip())
+    }
 
 
 def _secret(keys: Sequence[str]) -> list[str]:

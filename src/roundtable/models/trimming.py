@@ -8,6 +8,7 @@ from roundtable.inputs.text import estimate_tokens
 _PIECE = re.compile(r"[^\w\s]?[^\W\d_]{1,12}|\d{1,3}|[^\w\s]+")
 SMALLEST_WINDOW = 1024
 SPARE_TOKENS = 4  # a server that trims may keep a few free for the reply
+_MOST_OVERESTIMATE = 1.4
 
 
 def fewest_tokens(text: str) -> int:
@@ -21,5 +22,8 @@ def was_trimmed(prompt: str, reported: int, window: int | None) -> bool:
         return 0 < reported < (fewest := fewest_tokens(prompt)) and fewest > SMALLEST_WINDOW
     if window - SPARE_TOKENS <= reported <= window:
         return True
+    # Since 2026 Ollama keeps half a window of a prompt that overflows it.
+    if abs(reported - window // 2) <= SPARE_TOKENS:
+        return estimate_tokens(prompt) > _MOST_OVERESTIMATE * reported
     # Some servers count only what was not cached, so a low count alone proves nothing.
     return 0 < reported < fewest_tokens(prompt) and estimate_tokens(prompt) > window

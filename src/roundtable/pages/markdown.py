@@ -38,7 +38,7 @@ def render(blocks: Iterable[b.Block]) -> str:
 def _block(block: b.Block) -> str:
     match block:
         case b.Heading(text, level):
-            return f"{'#' * level} " + re.sub(r"(?<= )#+$", r"\\\g<0>", _one_line(text))
+            return f"{'#' * level} " + re.sub(r"(?<![^ ])#+$", r"\\\g<0>", _one_line(text))
         case b.Paragraph(text):
             return _guard_lines(_inline(text))
         case b.Verdict(text, _):
