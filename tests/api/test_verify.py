@@ -154,3 +154,13 @@ def uncalled(kind, _step, data):
 def test_other_forgeries(discuss, cli, workspace, change, found):
     forge(discuss(), workspace, change)
     assert found in problems(cli)
+
+
+def test_a_run_under_newer_rules_is_not_called_a_forgery(discuss, cli, workspace):
+    forge(
+        discuss(),
+        workspace,
+        lambda kind, _, data: kind == "started" and data["plan"].update(rules_version=99),
+    )
+    result = cli("verify", "last")
+    assert (result.code, "newer Roundtable" in result.err) == (2, True)
