@@ -1,0 +1,195 @@
+import asyncio
+import json
+import os
+import signal
+import threading
+from types import SimpleNamespace
+
+import pytest
+from support.ballots import OPTIONS, ballot
+from support.server import Stall, Status
+
+from roundtable.api.batch import limits, runner
+from roundtable.api.batch.ledger import Ledger
+from roundtable.errors import InputError
+from roundtable.inputs.model_settings import ModelSettings
+
+CALLS = 3  # two ballots and the analysis
+
+
+def agree(call):
+    return ballot(call, int("second" in call.prompt)) if call.kind == "Ballot" else None
+
+
+def line(topic, **more):
+    return {"topic": topic, "options": OPTIONS, **more}
+
+
+def answers(result):
+    return [json.loads(text) for text in result.out.splitlines()]
+
+
+def statuses(result):
+    return [answer["status"] for answer in answers(result)]
+
+
+@pytest.fixture
+def batch(cli, server, project):
+    server.script = agree
+
+    def run(lines, *flags):
+        (project / "in.jsonl").write_text("\n".join(map(json.dumps, lines)))
+        return cli("batch", "in.jsonl", "-m", server.model("a"), *flags)
+
+    return run
+
+
+def test_runs_overlap_and_come_back_in_order(batch, server):
+    together = threading.Barrier(4, timeout=60)
+
+    def script(call):
+        if call.kind == "Ballot":
+            together.wait()
+        return Stall(0.1) if call.kind == "Analysis" and "first one" in call.prompt else agree(call)
+
+    server.script = script
+    review = {"format": "review", "documents": {"d.md": "# Ledger\n\nAll entries are kept in one table.\n"}}
+    result = batch([line("The first one", custom_id="x"), line("The second one"), review])
+    assert result.code == 0
+    assert [(a["line"], a["custom_id"], a["format"], a["outcome"]["decision"]) for a in answers(result)] == [
+        (1, "x", "discussion", "PostgreSQL"),
+        (2, None, "discussion", "MongoDB"),
+        (3, None, "review", None),
+    ]
+    assert "3/3 line" in result.err
+
+
+def test_only_new_changed_and_deleted_lines_run_again(batch, server, cli):
+    before = answers(batch([line("Same"), line("Same"), line("Old"), line("Gone")]))
+    assert len({answer["id"] for answer in before}) == 4
+    cli("delete", before[3]["id"])
+    server.calls.clear()
+    result = batch([line("Edited"), line("Same"), line("Gone"), line("Same")])
+    assert len(server.calls) == 2 * CALLS
+    assert [answers(result)[n]["id"] for n in (1, 3)] == [answer["id"] for answer in before[:2]]
+    assert "2 runs had finished earlier" in result.err
+    assert answers(batch([line("Same")], "--fresh"))[0]["id"] != before[0]["id"]
+
+
+def test_the_cap_covers_all_runs_and_all_invocations(batch, server):
+    lines = [line(f"Topic {n}") for n in range(3)]
+    result = batch(lines, "--max-calls", 4, "--jobs", 1)
+    assert (result.code, statuses(result), len(server.calls)) == (3, ["done", "waiting", "planned"], 4)
+    assert "higher cap" in result.err
+    assert (batch(lines, "--max-calls", 4).code, len(server.calls)) == (3, 4)
+    assert (batch(lines, "--max-calls", 3 * CALLS).code, len(server.calls)) == (0, 3 * CALLS)
+
+
+def test_a_budget_holds_with_runs_at_once(batch, server, project):
+    assert "price" in batch([line("Topic")], "--budget", 1).err
+    prices = {server.model("a"): {"input": 1000, "output": 0}}
+    (project / "roundtable.yaml").write_text(json.dumps({"prices": prices}))
+    result = batch([line(f"Topic {n}") for n in range(3)], "--budget", 2.5)
+    assert result.code == 3
+    assert 0 < sum(answer["usage"]["cost_usd"] or 0 for answer in answers(result)) <= 2.5
+
+
+def test_a_lines_own_cap_stops_that_line_alone(batch):
+    assert statuses(batch([line("One", max_calls=1), line("Two")], "--jobs", 1)) == ["waiting", "done"]
+    result = batch([line("One", max_calls=9), line("Two")])
+    assert [answer["usage"]["calls"] for answer in answers(result)] == [CALLS, CALLS]
+
+
+def test_failures_in_a_row_halt_it_but_never_for_good(batch, server, monkeypatch):
+    monkeypatch.setattr(runner, "MOST_FAILURES_IN_A_ROW", 2)
+    server.script = lambda call: Status(401) if "Doomed" in call.prompt else agree(call)
+    lines = [line("Doomed 1"), line("Doomed 2"), line("Fine")]
+    result = batch(lines, "--jobs", 1)
+    assert (result.code, statuses(result)) == (1, ["failed", "failed", "planned"])
+    assert statuses(batch(lines, "--jobs", 1)) == ["failed", "failed", "done"]
+
+
+def test_ctrl_c_keeps_every_reply_and_writes_the_output(batch, server, project):
+    def script(call):
+        if call.kind == "Analysis" and "Two" in call.prompt:
+            os.kill(os.getpid(), signal.SIGINT)
+            return Stall(60)
+        return agree(call)
+
+    server.script = script
+    lines = [line("One"), line("Two"), line("Three")]
+    assert batch(lines, "--jobs", 1, "-o", "out.jsonl").code == 130
+    written = [json.loads(text)["status"] for text in (project / "out.jsonl").read_text().splitlines()]
+    assert written == ["done", "interrupted", "planned"]
+    server.script = agree
+    server.calls.clear()
+    assert (batch(lines).code, len(server.calls)) == (0, 1 + CALLS)
+
+
+@pytest.mark.parametrize(
+    ("second", "message"),
+    [
+        ('{"topic": "Cut', "line 3, column 11 is not JSON"),
+        ('"Words"', "line 3 is not a JSON object"),
+        ('{"topic": ' + "[" * 100_000, "line 3 nests too deep"),
+        ('{"topics": "x"}', "Did you mean 'topic'"),
+        ('{"topic": " "}', "line 3: The topic is empty"),
+        ('{"topic": "x", "custom_id": 1}', "line 1 has the same custom_id"),
+        ('{"topic": "x", "custom_id": []}', "custom_id"),
+        ('{"topic": "x", "format": "specs"}', "Choose from: discussion, review, panel"),
+    ],
+    ids=range(8),
+)
+def test_a_bad_line_is_refused_before_any_call(cli, server, project, second, message):
+    result = cli("batch", "-", "-m", server.model("a"), stdin='{"topic": "x", "custom_id": 1}\n\n' + second)
+    assert (result.code, server.calls, list(project.iterdir())) == (2, [], [])
+    assert message in result.err
+
+
+@pytest.mark.parametrize("flags", [("--jobs", 0), ("--budget", "nan"), ("-o", "in.jsonl"), ("-o", ".")])
+def test_bad_flags_are_refused(batch, server, flags):
+    assert (batch([line("One")], *flags).code, server.calls) == (2, [])
+
+
+def test_a_dry_run_reads_a_windows_file_and_writes_nothing(cli, server, project):
+    text = json.dumps(line("Où\u2028garder?"), ensure_ascii=False) + "\r\n"
+    (project / "in.jsonl").write_text(2 * text, encoding="utf-16", newline="")
+    result = cli("batch", "in.jsonl", "-m", server.model("a"), "--dry-run", "-o", "out.jsonl")
+    assert [answer["topic"] for answer in answers(result)] == ["Où\u2028garder?"] * 2
+    assert f"{2 * CALLS} calls" in result.err
+    assert (result.code, server.calls, [path.name for path in project.iterdir()]) == (0, [], ["in.jsonl"])
+
+
+def test_the_ledger_outlives_a_torn_line_and_has_one_holder(workspace):
+    def reopened():
+        return Ledger(workspace.home, "b")
+
+    with (ledger := reopened()).held(fresh=False):
+        ledger.add("one", "run-1")
+        with ledger.path.open("a") as file:
+            file.write('\n{"job": "tw')
+        with pytest.raises(InputError, match="already running"), reopened().held(fresh=True):
+            pass
+    with (ledger := reopened()).held(fresh=False):
+        ledger.add("three", "run-3")
+    with (ledger := reopened()).held(fresh=False):
+        assert ledger.runs == {"one": "run-1", "three": "run-3"}
+
+
+def test_calls_are_spaced_for_each_provider(monkeypatch):
+    waits = []
+
+    async def sleep(seconds):
+        waits.append(seconds)
+
+    monkeypatch.setattr(limits, "time", SimpleNamespace(monotonic=lambda: 100))
+    monkeypatch.setattr(limits, "asyncio", SimpleNamespace(sleep=sleep))
+    pool = limits.PacedPool(ModelSettings(), per_minute=30)
+
+    async def call_each():
+        for spec in ("ollama:a", "ollama:b", "manual", "ollama:a"):
+            async with pool.lane(pool.get(spec).info):
+                pass
+
+    asyncio.run(call_each())
+    assert waits == [0, 2, 0, 4]
