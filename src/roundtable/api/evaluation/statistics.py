@@ -1,0 +1,62 @@
+"""Shares and their differences, with 95% intervals that hold up in small samples."""
+
+from collections.abc import Sequence
+from math import sqrt
+
+from pydantic import BaseModel
+
+_Z = 1.959964
+
+
+class Interval(BaseModel):
+    value: float
+    low: float
+    high: float
+
+
+class Comparison(BaseModel):
+    """Two methods on the same items."""
+
+    method: str
+    against: str
+    difference: Interval
+    wrong_to_right: int
+    right_to_wrong: int
+
+
+def share(hits: Sequence[bool]) -> Interval:
+    """Wilson's score interval."""
+    n, p = len(hits), sum(hits) / len(hits)
+    scale = 1 + _Z**2 / n
+    middle = (p + _Z**2 / (2 * n)) / scale
+    half = _Z * sqrt(p * (1 - p) / n + _Z**2 / (4 * n**2)) / scale
+    return Interval(value=p, low=max(0, middle - half), high=min(1, middle + half))
+
+
+def compare(method: str, hits: Sequence[bool], against: str, others: Sequence[bool]) -> Comparison:
+    """Newcombe's score interval for paired shares, with his corrected correlation."""
+    pairs = list(zip(hits, others, strict=True))
+    both, gained = pairs.count((True, True)), pairs.count((True, False))
+    lost, neither = pairs.count((False, True)), pairs.count((False, False))
+    margins = (both + gained) * (lost + neither) * (both + lost) * (gained + neither)
+    agreement: float = both * neither - gained * lost
+    if agreement > 0:
+        agreement = max(0, agreement - len(pairs) / 2)
+    correlation = agreement / sqrt(margins) if margins else 0
+
+    def reach(one: float, other: float) -> float:
+        return sqrt(max(0, one**2 - 2 * correlation * one * other + other**2))
+
+    ours, theirs = share(hits), share(others)
+    difference = ours.value - theirs.value
+    return Comparison(
+        method=method,
+        against=against,
+        difference=Interval(
+            value=difference,
+            low=difference - reach(ours.value - ours.low, theirs.high - theirs.value),
+            high=difference + reach(ours.high - ours.value, theirs.value - theirs.low),
+        ),
+        wrong_to_right=gained,
+        right_to_wrong=lost,
+    )

@@ -1,0 +1,22 @@
+"""What a sampling run asks for, and leaves in the journal."""
+
+from pydantic import Field
+
+from roundtable.engine.plan import Stored
+from roundtable.engine.replies import Passage, Reply
+
+WAVE = "samples"
+
+
+class Settings(Stored):
+    options: list[str]
+    samples: int
+
+    @property
+    def keys(self) -> list[str]:
+        return [f"sample-{n}" for n in range(1, self.samples + 1)]
+
+
+class Sample(Reply):
+    reason: Passage = Field(description="your reasoning")
+    answer: str = Field(description="the one you pick")

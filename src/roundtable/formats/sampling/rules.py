@@ -1,0 +1,45 @@
+"""The rules of sampling: one blind wave with no roles, and a head count."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import cycle
+
+from roundtable.engine.asks import Ask
+from roundtable.engine.history import History
+from roundtable.engine.plan import Outcome
+from roundtable.engine.replies import Shape
+from roundtable.engine.table import Table
+from roundtable.engine.templates import Prompts
+from roundtable.formats.sampling.records import WAVE, Sample, Settings
+
+prompts = Prompts("roundtable.formats.sampling")
+
+
+async def run_sampling(table: Table) -> Outcome:
+    settings = Settings.model_validate(table.plan.settings)
+    prompt, shape = prompts("sample", options=settings.options), Shape(choices={"answer": settings.options})
+    asks = [
+        Ask(seat, prompt, Sample, shape, key=key) for key, seat in zip(settings.keys, cycle(table.plan.seats))
+    ]
+    await table.wave(WAVE, "Independent answers", asks, quorum=len(asks) // 2 + 1)
+    return _outcome(table.history)
+
+
+def commonest(answers: Iterable[str]) -> list[str]:
+    """Several if they tie, the earliest given first."""
+    counts = Counter(answers)
+    return [answer for answer, times in counts.items() if times == max(counts.values())]
+
+
+def recheck(history: History) -> list[str]:
+    if history.outcome and history.outcome != _outcome(history):
+        return ["A recount of the answers gives another result."]
+    return []
+
+
+def _outcome(history: History) -> Outcome:
+    answers = [turn.reply.answer for turn in history.turns(WAVE, Sample).values()]
+    leaders, counts = commonest(answers), {"counts": dict(Counter(answers))}
+    if len(leaders) == 1:
+        return Outcome(result="answered", decision=leaders[0], details=counts)
+    return Outcome(result="tied", details=counts)

@@ -1,0 +1,99 @@
+import json
+
+import pytest
+
+from roundtable.api.evaluation.cases import BUILT_IN, load_cases, quotes
+from roundtable.errors import InputError
+from roundtable.formats.review.anchors import anchor
+from roundtable.formats.review.records import Finding
+
+PRICE = "The checkout page works out the total in JavaScript"
+FLOATS = "Amounts are stored and summed as euros in 32-bit floating-point columns."
+CENTS = "Amounts are stored and summed as whole cents in 64-bit integer columns."
+
+
+def test_the_built_in_cases_are_eight_with_four_flaws_and_say_who_wrote_them():
+    cases = load_cases(BUILT_IN)
+    assert [len({flaw.place.section for flaw in case.flaws}) for case in cases] == [4] * 8
+    for case in cases:
+        assert "model-written" in case.provenance
+        assert "model-labelled" in case.provenance
+        pairs = zip(case.flawed.text.split("\n"), case.twin.text.split("\n"), strict=True)
+        changed = [number for number, (one, other) in enumerate(pairs, 1) if one != other]
+        assert changed == [flaw.place.line for flaw in case.flaws]
+
+
+@pytest.mark.parametrize(
+    ("section", "quote", "issue", "found", "quoted"),
+    [
+        ("Ledger", FLOATS, "Rounding errors add up.", True, True),
+        ("Ledger", None, "Nothing deals with PRECISION.", True, False),
+        ("Ledger", FLOATS, FLOATS, False, True),
+        ("Ledger", FLOATS, "There is a workaround.", False, True),
+        ("Rollout", None, "Rounding errors add up.", False, False),
+        ("Ledger", "Money is kept in floats, which is quick.", "Rounding errors add up.", False, False),
+        ("Ledger", "Every payment and fee adds a row to the ledger table", "It grows.", False, False),
+    ],
+)
+def test_a_match_takes_the_place_and_a_cue(section, quote, issue, found, quoted):
+    [case] = load_cases(BUILT_IN, ["Card Payments"])
+    place = anchor([case.flawed], case.flawed.name, section, quote)
+    finding = Finding(id="1", reviewer="a", title="", priority="high", issue=issue, anchor=place)
+    assert (case.flaws[3].is_found_by(finding), quotes(finding, case.flaws[3].place)) == (found, quoted)
+
+
+def test_recall_and_false_alarms_are_what_the_reviewers_earned(cli, server, project):
+    def finding(section, quote, issue):
+        words = {"title": "A fault", "suggestion": "Mend it.", "rationale": "It is cheap.", "issue": issue}
+        return {"section": section, "quote": [quote], "dimension": "risk", "priority": "high", **words}
+
+    def script(call):
+        if call.kind == "CrossReading":
+            stance = "agree" if FLOATS in call.prompt else "dispute"
+            named = call.schema["properties"]["opinions"]["properties"]
+            return {"opinions": {name: {"stance": stance, "same_as": []} for name in named}}
+        if FLOATS not in call.prompt:
+            return {"findings": [finding("Ledger", CENTS, "It may overflow.")] if call.model == "b" else []}
+        if call.model == "a":
+            return {"findings": [finding("Checkout", PRICE, "A buyer can tamper with it.")]}
+        return {"findings": [finding("Ledger", FLOATS, "Sums suffer from rounding.")]}
+
+    server.script = script
+    command = ["eval", "review", "--case", "card-payments", "-m", server.model("a"), "-m", server.model("b")]
+    result = cli(*command, "--json")
+    assert result.code == 0
+    assert [
+        (m["name"], m["recall"]["value"], m["false_alarms"], m["quoted_in_twin"]["value"])
+        for m in result.json["methods"]
+    ] == [("one reviewer", 0.25, 0, 0), ("table", 0.5, 1, 0.25), ("table, undisputed", 0.5, 0, 0)]
+    assert not any("model-written" in call.prompt or "twin" in call.prompt for call in server.calls)
+    calls = len(server.calls)
+    assert sum(method["spent"]["calls"] for method in result.json["methods"][:2]) == calls
+    again = cli(*command)
+    assert len(server.calls) == calls
+    assert "| table | one reviewer | +25 " in again.out
+    assert "model-labelled" in again.out
+    assert len(list((project / ".roundtable").rglob("*.svg"))) == 1
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({}, None),
+        ({"sound": "We keep no copies."}, "exactly once"),
+        ({"cues": ["disk"]}, "copying would score"),
+        ({"cues": ["?"]}, "is empty"),
+        ({"flawed": ""}, "too short"),
+    ],
+)
+def test_your_own_cases_are_checked(project, change, message):
+    (project / "store.md").write_bytes(
+        b"# Store\r\n\r\nIt is small. We keep three\r\ncopies of each file.\r\n"
+    )
+    flaw = {"id": "a", "sound": "We keep three copies of each file.", "flawed": "All files lie on one disk."}
+    (project / "store.yaml").write_text(json.dumps({"flaws": [flaw | {"cues": ["lose"]} | change]}))
+    if message:
+        with pytest.raises(InputError, match=f"line 1: .*{message}"):
+            load_cases(project)
+    else:
+        assert load_cases(project)[0].flawed.text == "# Store\n\nIt is small. All files lie on one disk.\n"
