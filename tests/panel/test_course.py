@@ -8,6 +8,7 @@ from support.personas import write_persona
 from support.server import Status
 
 from roundtable.api import stored
+from roundtable.api.personas import persona
 from roundtable.formats.panel.minutes import Minutes
 from roundtable.inputs.text import estimate_tokens
 
@@ -76,7 +77,10 @@ def test_a_small_model_can_name_only_its_own_elements_and_real_claims(stage):
     stage.run(suffix="-1b")
     fields = stage.calls("privateer-1b", "Speech")[0].schema["properties"]
     assert stage.claims["shopkeeper"] in fields["quote"]["enum"]
-    assert "margin-before-volume" not in fields["cites"]["items"]["enum"]
+    own = {
+        f"{element.id}: {element.text}" for element in persona("privateer", stage.table.workspace).elements
+    }
+    assert set() < set(fields["cites"]["items"]["enum"]) < own
 
 
 def test_agreement_is_probed_and_no_tension_is_invented(stage, table):

@@ -77,7 +77,8 @@ class Gates:
             name = rf"(?:the )?{re.escape(re.sub('(?i)^the ', '', other.title))}"
             speaks_as = (
                 rf"^\W*{name}\W{{0,2}}[:：]|\bas {name}, I\b"
-                rf"|(?<!not )(?<!n['’]t )\b(?:I am|I['’]m|speak(?:ing)? (?:as|for)|on behalf of) {name}\b(?!['’])"
+                r"|(?<!not )(?<!n['’]t )"
+                rf"\b(?:I am|I['’]m|speak(?:ing)? (?:as|for)|on behalf of) {name}\b(?!['’])"
             )
             # A line that opens with the name of the one being answered only addresses them.
             found = re.search(speaks_as, statement.text, re.IGNORECASE | re.MULTILINE)

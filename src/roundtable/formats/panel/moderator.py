@@ -36,7 +36,7 @@ FAULTS = {
     "no_substance": Fault(gates.SUBSTANCE, "it does not engage with the claim that it quotes", "debate"),
     "betrays_principles": Fault(gates.CANDID, "it goes against the persona's DNA without saying so", "final"),
 }
-_SMALL_EXCERPT = 100  # tokens of one statement
+_SMALL_EXCERPT = 70  # tokens of one statement
 _LEAST_EXCERPT = 30
 
 

@@ -16,7 +16,7 @@ from roundtable.inputs.text import estimate_tokens
 
 _prompts = Prompts("roundtable.formats.panel")
 
-_SMALL_EXCERPT = 70  # tokens of one statement
+_SMALL_EXCERPT = 60  # tokens of one statement
 _LEAST_EXCERPT = 30
 _LONGEST_CLAIM = 300  # characters
 _MOST_CLAIMS = 12
@@ -95,7 +95,7 @@ class Prompter:
         omit += [] if cue.kind == "opening" else ["outside_knowledge"]
         choices = {
             "stances": [self.key(issue, seat) for issue in minutes.issues],
-            "cites": [element.id for element in card.elements],
+            "cites": card.citable(small=small),
         }
         if small:
             # A small model fills in every field it is offered, so it gets these only to mend a fault.
@@ -106,7 +106,7 @@ class Prompter:
         optional = dict.fromkeys(("moved_by", "departs", "lesson", "outside_knowledge"), (0, 1))
         sizes = {"cites": (int(small), 1 if small else 4), "assumptions": (0, 1 if small else 8), **optional}
         shape = Shape(choices, sizes, omit, lenient=("cites", "quote"))
-        return Ask(seat, prompt, reply_type(cue.kind), shape, key=key, fresh=cue.kind != "opening")
+        return Ask(seat, prompt, reply_type(cue.kind), shape, key=key, fresh=True)
 
     def _record_for(self, statement_id: str, cue: Cue, *, small: bool) -> list[Statement]:
         """The last phase and this one so far. Openings and final positions are written blind."""

@@ -10,7 +10,7 @@ Stance = Literal["agree", "disagree", "nuanced", "not_addressed"]
 
 
 class Declared(Reply):
-    view: Sentence = Field(description="your own view of this claim, in one sentence")
+    view: Sentence = Field(description="your view, in one sentence")
     stance: Stance = Field(description="agree, disagree, nuanced or not_addressed")
     moved_by: list[Sentence] = Field(
         default=[], description="only if your stance has changed: what moved you"
@@ -19,7 +19,7 @@ class Declared(Reply):
 
 class Speech(Reply):
     quote: str = Field(default="", description="the sentence of theirs that you answer, word for word")
-    cites: list[str] = Field(description="the principles you apply, by ID")
+    cites: list[str] = Field(description="the principles you apply")
     statement: Passage = Field(description="what you say aloud")
     assumptions: list[Sentence] = Field(default=[], description="each fact or figure you assume or propose")
     outside_knowledge: list[Sentence] = Field(
@@ -28,8 +28,8 @@ class Speech(Reply):
 
 
 class Opening(Speech):
-    statement: Statement = Field(description="what you say aloud")
-    stances: dict[str, Declared] = Field(description="for each issue")
+    statement: Statement = Field(description="your advice, in your own voice")
+    stances: dict[str, Declared] = Field(description="afterwards, a poll on each claim")
 
 
 class FinalPosition(Speech):

@@ -40,7 +40,7 @@ class Settings(Stored):
 
 
 class Counsel(Reply):
-    cites: list[str] = Field(description="the principles you apply, by ID")
+    cites: list[str] = Field(description="the principles you apply")
     answer: Statement = Field(description="what you say aloud")
     assumptions: list[Sentence] = Field(default=[], description="each fact or figure you assume or propose")
 
@@ -103,13 +103,15 @@ async def run_ask(table: Table) -> Outcome:
         panel=prose.relevant(settings.panel, plan.topic, recall),
     )
     shape = Shape(
-        choices={"cites": [element.id for element in card.elements]},
+        choices={"cites": card.citable(small=small)},
         sizes={"cites": (int(small), 1 if small else 4), "assumptions": (0, 8)},
         omit=["assumptions"] * small,
         lenient=["cites"],
     )
     said = table.said(STEP)
-    ask = Ask(seat, prompt, Counsel, shape, gate=lambda reply: _problems(reply, plan, settings, said))
+    ask = Ask(
+        seat, prompt, Counsel, shape, fresh=True, gate=lambda reply: _problems(reply, plan, settings, said)
+    )
     turn = (await table.wave(STEP, f"{persona.title} answers", [ask], quorum=1))[seat.name]
     cites = [element.id for element in turn.reply.elements(persona)]
     return Outcome(

@@ -61,7 +61,7 @@ def with_ids(found: Iterable[Element]) -> tuple[list[Element], list[str]]:
     taken: set[str] = set()
     elements, notes = [], []
     for element in unique:
-        name = re.sub(r'["\\\[\]]', "", element.id)[:_LONGEST_ID].strip() or slug(element.text, 28)
+        name = re.sub(r'["\\\[\]]|(?<=:) ', "", element.id)[:_LONGEST_ID].strip() or slug(element.text, 28)
         if normal_name(name) in taken:
             name = f"{name}-{zlib.crc32(element.text.encode()):08x}"
             if element.id:

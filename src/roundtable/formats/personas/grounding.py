@@ -28,13 +28,14 @@ _MOST_IDS_NAMED = 6
 
 
 def citations(cites: Iterable[str], text: str, panel: Sequence[Persona]) -> list[str]:
-    """All that a reply cites: in its list, and in brackets in its text."""
+    """All that a reply cites: in its list, as `ID` or `ID: text`, and in brackets in its text."""
     inline = [
         name
         for name in _BRACKETED.findall(text)
         if _LOOKS_LIKE_ID.fullmatch(name) or any(persona.element(name) for persona in panel)
     ]
-    return list(dict.fromkeys([*(name.strip("[] ") for name in cites), *inline]))
+    listed = (name.partition(": ")[0].strip("[] ") for name in cites)
+    return list(dict.fromkeys([*listed, *inline]))
 
 
 def cited_elements(cites: Iterable[str], persona: Persona) -> list[Element]:
