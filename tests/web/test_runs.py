@@ -13,6 +13,7 @@ from support.designs import DESIGN, finding, reviewing
 from support.server import SENTENCE, Status, fill
 
 from roundtable.api import running, stored
+from roundtable.api.background import Background
 from roundtable.engine.history import History
 from roundtable.engine.store import Store
 from roundtable.web import history as history_page
@@ -30,6 +31,22 @@ def test_an_estimate_recommends_a_strategy_and_calls_and_writes_nothing(app, mod
     assert "<dd>unknown</dd>" in plan["html"]
     assert "--strategy" not in plan["html"]
     assert (server.calls, list(project.iterdir())) == ([], [])
+
+
+def test_the_configs_prices_give_an_estimate_and_its_budget_binds(serve, models, project):
+    prices = {spec: {"input": 1, "output": 5} for spec in models}
+    (project / "roundtable.yaml").write_text(json.dumps({"prices": prices, "budget": 2}))
+    app, request = serve("a", "b"), {"format": "discussion", "dry_run": True}
+    plan = app.client.post("/runs", json=request | {"options": TOPIC | {"models": models}}).json()
+    assert re.search(r"<dd>\$0\.\d+ to \$0\.\d+</dd>", plan["html"])
+    raised = app.client.post("/runs", json=request | {"options": TOPIC | {"models": models, "budget": 3}})
+    assert "caps budget at 2" in raised.json()["cause"]
+
+
+def test_a_models_download_shows_its_progress(app, models, server, gate, monkeypatch):
+    server.script = lambda call: gate.wait() and None
+    monkeypatch.setattr(Background, "progress", lambda *_: {"text": "Downloading", "done": 1, "total": 4})
+    assert 'max="4" value="1"' in app.page(f"/runs/{app.start(**TOPIC, models=models)}")
 
 
 def test_uploads_are_read_as_context_files_are(app):

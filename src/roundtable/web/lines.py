@@ -34,6 +34,12 @@ def of_reply(reply: Mapping[str, object]) -> list[Line]:
     return [line for name, value in reply.items() for line in _field(_label(name), value)]
 
 
+def of_draft(words: str) -> list[Line]:
+    for stance in _TONES:
+        words = words.replace(f" · {stance}", f" · {stance.replace('_', ' ')}")
+    return of_words(words)
+
+
 def of_words(words: str) -> list[Line]:
     lines = filter(str.strip, _shortened(words).splitlines())
     return [Line(found[1], found[2]) if (found := _LABELLED.fullmatch(x)) else Line("", x) for x in lines]

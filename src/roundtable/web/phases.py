@@ -6,7 +6,7 @@ from typing import Literal
 
 from roundtable.engine.events import Event
 from roundtable.engine.history import History
-from roundtable.web.lines import Line, of_reply, of_words
+from roundtable.web.lines import Line, of_draft, of_reply
 
 State = Literal["preparing", "queued", "writing", "spoke", "sealed", "missed", "paste", "stopped"]
 
@@ -77,7 +77,7 @@ def _card(history: History, step: str, seat: str, spec: str, draft: str, *, blin
     if not history.live:
         return Card(seat, model, "stopped", troubles=troubles)
     if events and events[-1].kind == "calling":
-        return Card(seat, model, "writing", [] if blind else of_words(draft), troubles)
+        return Card(seat, model, "writing", [] if blind else of_draft(draft), troubles)
     ready = any(event.data["spec"] == spec for event in history.all("model"))
     return Card(seat, model, "queued" if ready else "preparing", troubles=troubles)
 

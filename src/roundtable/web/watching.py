@@ -64,7 +64,8 @@ class Watch:
         if self._download:
             parts["download"] = self._fill("download", **self._download)
         if view == "table":
-            parts |= {f"phase-{phase.seq}": self._fill("phase", phase=phase) for phase in reversed(held)}
+            ordered = held if history.status == "done" else reversed(held)  # what is going on comes first
+            parts |= {f"phase-{phase.seq}": self._fill("phase", phase=phase) for phase in ordered}
             parts["notes"] = self._fill("notes", title=common.title(history))
         if history.status != "done":
             parts["say"] = self._fill("say")

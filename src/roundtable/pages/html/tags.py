@@ -16,18 +16,18 @@ def as_html(content: Content) -> Markup:
         return content
     if isinstance(content, str):
         return escape(visible(content))
-    return Markup().join(map(as_html, content))
+    return Markup("".join(map(as_html, content)))
 
 
 def tag(name: str, /, *content: Content, css: str = "", **attributes: str | float | None) -> Markup:
     """`css` is the class. In an attribute's name `_` stands for `-`, and None leaves the attribute out."""
-    written = Markup().join(
-        Markup(' {}="{}"').format(key.replace("_", "-"), as_html(_shown(value)))
+    written = "".join(
+        f' {key.replace("_", "-")}="{_attribute(value)}"'
         for key, value in {"class": css.strip() or None, **attributes}.items()
         if value is not None
     )
-    return Markup("<{0}{1}>{2}</{0}>").format(name, written, as_html(content))
+    return Markup(f"<{name}{written}>{as_html(content)}</{name}>")
 
 
-def _shown(value: str | float) -> str:
-    return value if isinstance(value, str) else f"{round(value, 2):g}"
+def _attribute(value: str | float) -> str:
+    return escape(visible(value)) if isinstance(value, str) else f"{round(value, 2):g}"
