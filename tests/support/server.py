@@ -41,6 +41,7 @@ class Status:
     message: str = ""
     retry_after: float | None = None
     body: dict | None = None  # a provider's own error body, in place of one made from the message
+    location: str | None = None  # of a redirect
 
 
 @dataclass
@@ -200,17 +201,19 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
         elif isinstance(action, Status):
             body = action.body or {"error": {"message": action.message, "code": action.code}}
-            self._send_json(action.code, body, action.retry_after)
+            self._send_json(action.code, body, action.retry_after, action.location)
         else:
             self._stream(events(reply, call.model), whole=not isinstance(action, Drop))
 
-    def _send_json(self, code, body, retry_after=None):
+    def _send_json(self, code, body, retry_after=None, location=None):
         content = json.dumps(body).encode()
         self.send_response(code)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(content)))
         if retry_after is not None:
             self.send_header("Retry-After", f"{retry_after:g}")
+        if location:
+            self.send_header("Location", location)
         self.end_headers()
         self.wfile.write(content)
 

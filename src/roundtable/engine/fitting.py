@@ -70,7 +70,7 @@ class Fitter:
                 topic=self._plan.topic,
                 excerpts=excerpts,
                 said=said,
-                guide=field_guide(schema),
+                guide=field_guide(schema, unlisted=ask.shape.unlisted if info.embedded else ()),
                 problems=problems,
             )
             parts = (

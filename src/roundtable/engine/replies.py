@@ -46,6 +46,8 @@ class Shape:
     unique: Collection[str] = ()
     # Fields whose choices guide the model, while another value is still read, for a gate to judge.
     lenient: Collection[str] = ()
+    # Dicts whose keys the embedded model is not shown beforehand, since it would copy them into its prose.
+    unlisted: Collection[str] = ()
 
     def for_reading(self) -> "Shape":
         strict = {
@@ -92,7 +94,7 @@ def build_schema(reply: type[Reply], shape: Shape, *, small: bool) -> Schema:
     return {"title": reply.__name__, **narrow({**root, "description": None}, "")}
 
 
-def field_guide(schema: Schema, indent: str = "") -> str:
+def field_guide(schema: Schema, indent: str = "", unlisted: Collection[str] = ()) -> str:
     """The fields in plain words: a model whose output is constrained never sees the schema."""
     lines: list[str] = []
     last: Schema | None = None
@@ -104,7 +106,9 @@ def field_guide(schema: Schema, indent: str = "") -> str:
         last = node
         lines.append(f"{indent}- {name}: {node.get('description', '')}".rstrip())
         if "properties" in inner:
-            lines.append(field_guide(inner, indent + "  "))
+            if name in unlisted:
+                inner = {"properties": {"each entry": next(iter(inner["properties"].values()))}}
+            lines.append(field_guide(inner, indent + "  ", unlisted))
     return "\n".join(lines)
 
 

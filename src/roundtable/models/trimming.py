@@ -1,5 +1,6 @@
 """Notices from the reported usage that a server read only part of a prompt."""
 
+import math
 import re
 
 from roundtable.inputs.text import estimate_tokens
@@ -18,12 +19,16 @@ def fewest_tokens(text: str) -> int:
 
 def was_trimmed(prompt: str, reported: int, window: int | None) -> bool:
     """`window` is what the server said of itself, if it said anything."""
-    if window is None:
-        return 0 < reported < (fewest := fewest_tokens(prompt)) and fewest > SMALLEST_WINDOW
-    if window - SPARE_TOKENS <= reported <= window:
+    if reported <= 0:
+        return False
+    if window is not None and window - SPARE_TOKENS <= reported <= window:
         return True
-    # Since 2026 Ollama keeps half a window of a prompt that overflows it.
-    if abs(reported - window // 2) <= SPARE_TOKENS:
-        return estimate_tokens(prompt) > _MOST_OVERESTIMATE * reported
+    # Ollama keeps half a window of a prompt that overflows it, and most windows are powers of two.
+    edge = window // 2 if window else max(2 ** round(math.log2(reported)), SMALLEST_WINDOW)
+    if abs(reported - edge) <= SPARE_TOKENS and estimate_tokens(prompt) > _MOST_OVERESTIMATE * reported:
+        return True
+    if reported >= len(prompt) / 4:  # the usual case, settled without counting pieces
+        return False
     # Some servers count only what was not cached, so a low count alone proves nothing.
-    return 0 < reported < fewest_tokens(prompt) and estimate_tokens(prompt) > window
+    fewest = fewest_tokens(prompt)
+    return reported < fewest and (estimate_tokens(prompt) > window if window else fewest > SMALLEST_WINDOW)
