@@ -191,3 +191,20 @@ def test_a_small_model_speaks_to_the_points_of_each_phase(table, server):
     table.discuss(models=("tiny-1b", "b"), strategy="disney")
     assert [call.model for call in table.calls("Points")] == ["tiny-1b"] * 3
     assert "> Nobody may come. Ask them first." in table.report()
+
+
+@pytest.mark.parametrize(
+    ("second", "candidates"), [("Roll out deploys gradually", 1), ("Refactor the scripts", 2)]
+)
+def test_a_small_facilitator_groups_only_proposals_that_read_alike(table, server, second, candidates):
+    script = server.script
+    proposals = {"a": "Roll out gradually", "b": second}
+
+    def lump(call):
+        if call.kind == "Grouping":
+            return {"groups": [{"members": ["Member 1", "Member 2"], "title": "One plan"}]}
+        return {"proposals": [proposals[call.model]]} if call.kind == "Remark" else script(call)
+
+    server.script = lump
+    table.discuss(facilitator=server.model("tiny-1b"))
+    assert len(offered(table.calls("Ballot")[0])) == candidates

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from itertools import combinations
 
 from roundtable.engine.asks import Ask
 from roundtable.engine.replies import Shape
 from roundtable.formats.discussion.floor import Floor
 from roundtable.formats.discussion.records import Candidate, Slate
 from roundtable.formats.discussion.replies import NO_CHOICE, Grouping, Motion
+from roundtable.inputs.text import words
 
 _LONGEST_ID = 80
 
@@ -89,11 +91,20 @@ async def _group(floor: Floor, proposals: dict[str, list[str]]) -> bool:
     turn = await floor.table.facilitate(f"{floor.prefix}grouping", floor.title("grouping the proposals"), ask)
     if not turn or sorted(label for group in turn.reply.groups for label in group.members) != sorted(seats):
         return False
+    grouped = [[dict(listed)[label] for label in group.members] for group in turn.reply.groups]
+    # A small model lumps different courses together, and one of them would never come to a vote.
+    if floor.table.is_small(floor.facilitator) and not all(map(_read_alike, grouped)):
+        return False
     for group in turn.reply.groups:
         members = [seats[label] for label in group.members]
         # A proposal that stands alone keeps its author's words.
         add_candidate(floor, dict(listed)[group.members[0]] if len(members) == 1 else group.title, members)
     return True
+
+
+def _read_alike(texts: Sequence[str]) -> bool:
+    terms = [set(words(text)) for text in texts]
+    return all(2 * len(a & b) > min(len(a), len(b)) for a, b in combinations(terms, 2))
 
 
 def _essence(text: str) -> str:

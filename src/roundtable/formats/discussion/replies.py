@@ -34,7 +34,7 @@ class Verdict(Reply):
     reason: Sentence = Field(description="what speaks for or against it")
     stance: Stance = Field(description="support, stand_aside or block")
     lifted_by: list[Sentence] = Field(
-        default=[], description="if you block: the smallest change that lifts it"
+        default=[], description="empty unless you block; then the smallest change that lifts it"
     )
 
 
