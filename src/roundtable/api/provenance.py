@@ -88,7 +88,8 @@ def _reads_as(reply: dict[str, Any], raw: str, prompt: str) -> bool:
 
 def _only(asked: Callable[[str], bool], value: Any) -> Any:
     if isinstance(value, dict):
-        return {name: _only(asked, part) for name, part in value.items() if asked(name)}
+        unlisted = not any(map(asked, value))  # the guide may leave out a dict's keys
+        return {name: _only(asked, part) for name, part in value.items() if unlisted or asked(name)}
     return [_only(asked, part) for part in value] if isinstance(value, list) else value
 
 

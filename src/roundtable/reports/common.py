@@ -57,10 +57,11 @@ def accounting(history: History) -> list[Block]:
         ):
             seats[models_of(history, seat.name)].append(seat.name)
     used = usage(history)
+    lost = f" and up to {money(used.unconfirmed_usd)} for lost calls" if used.unconfirmed_usd else ""
     lines = [
         *(f"{model}: {listed(names)}" for model, names in seats.items()),
         f"{counted(used.calls, 'call')} in {counted(used.waves, 'wave')}, {used.input_tokens:,} tokens in "
-        f"and {used.output_tokens:,} out, {money(used.cost_usd)}, {duration(used.seconds)}",
+        f"and {used.output_tokens:,} out, {money(used.cost_usd)}{lost}, {duration(used.seconds)}",
     ]
     small = [event.data["label"] for event in history.all("model") if event.data["small"]]
     caution = (
