@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from roundtable.engine.replies import Essay, Passage, Phrase, Reply, Sentence, Statement
+from roundtable.engine.replies import Essay, Passage, Phrase, Reply, Sentence
 from roundtable.formats.council.folder import Verdict
 
 Disposition = Literal["accepted", "rejected"]
@@ -33,7 +33,8 @@ class Sketch(Reply):
     """A small model's draft. Asked for a brief first, it writes about briefs, so the design leads."""
 
     questions: list[Sentence] = Field(default=[], description="what you must ask the customer")
-    how_it_works: Statement = Field(description="its components, step by step")
+    trigger: Sentence = Field(description="what starts the work, and when")
+    processing: Passage = Field(description="which component then does what")
     storage: Passage = Field(description="which records it keeps, and where")
     on_failure: Passage = Field(description="what it does when a step fails")
     main_choice: Sentence = Field(description="which technology you chose, and why")
@@ -42,7 +43,11 @@ class Sketch(Reply):
     assumption: Sentence = Field(description="what you assume about its users")
 
     def as_draft(self) -> Draft:
-        texts = {"Architecture": self.how_it_works, "Data": self.storage, "Failures": self.on_failure}
+        texts = {
+            "Architecture": f"{self.trigger} {self.processing}",
+            "Data": self.storage,
+            "Failures": self.on_failure,
+        }
         return Draft(
             questions=self.questions,
             key_constraints=[self.must],

@@ -82,9 +82,10 @@ def _in_words(group: Merged) -> str:
         f"{lead.title.rstrip('.')} ({lead.priority}{place}; from {' and '.join(group.found_by)}).",
         lead.issue,
     ]
+    parts += [f"Quotes: “{lead.anchor.quote}”"] if lead.anchor.quote else []
     parts += [f"Fix: {lead.suggestion}"] if lead.suggestion else []
     parts += [f"⚠️ {mark.reviewer} objects: {mark.reason}" for mark in group.marked("dispute", "other_fix")]
-    return " ".join(parts)
+    return "\n".join(parts)
 
 
 def _line(line: str, groups: Sequence[Merged]) -> tuple[list[Ruling], bool]:

@@ -91,7 +91,11 @@ def _ask(table: Table, material: Material, brief: Brief, seat: Seat, part: Part,
     quotable = list(material.quotable(part)) if small else []
     omit = [] if brief.formal else ["assessments"]
     if small:
-        omit = ["assessments", *([] if brief.formal else ["rationale", "summary"])]
+        omit = [
+            "assessments",
+            *([] if brief.formal else ["rationale", "summary"]),
+            *([] if quotable else ["quote"]),
+        ]
     in_parts = material.tokens(part) < material.size
     most = _MOST_FINDINGS if not small else 1 if in_parts else _SMALL_FINDINGS
     choices = {"quote": quotable, "section": []} if quotable else {"section": list(places)}
