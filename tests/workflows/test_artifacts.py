@@ -196,6 +196,18 @@ def test_ideas_are_rated_and_ranked(table, server):
     assert text.index("### IDEA-003") < text.index("### IDEA-001")
 
 
+def test_a_risk_is_put_to_the_vote_as_something_to_guard_against(table, server):
+    server.script = Script(
+        propose=lambda call: {"risks": [{"title": "Theft", "description": "Tools vanish."}]}
+    )
+    run(table, "brainstorm")
+    assert (
+        "RISK-001 Guard against: Theft"
+        in table.calls("Ballot")[0].schema["properties"]["stances"]["properties"]
+    )
+    assert "### RISK-001: Theft" in document(table, "ideas.md")
+
+
 def test_no_prompt_names_another_seat(table, server):
     server.script = Script(b_blocks_the_first)
     run(table, unattended=True)

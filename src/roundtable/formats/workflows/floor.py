@@ -46,8 +46,9 @@ class ItemFloor(Floor):
         if template == "motion":
             return self.own_prompt(template, seat)
         prompt = Floor.prompt(replace(self, candidates=self._in_full()), template, seat, so_far, **values)
-        if template == "ballot" and sum(artifact.kind == "ARCH" for artifact in self.artifacts) > 1:
-            prompt = replace(prompt, shared=joined(prompt.shared, prompts("rivals").shared))
+        if template == "ballot":
+            notes = prompts(template, kinds=[artifact.kind for artifact in self.artifacts])
+            prompt = replace(prompt, shared=joined(prompt.shared, notes.shared))
         return replace(prompt, brief=self._brief(seat))
 
     def own_prompt(

@@ -23,6 +23,8 @@ NOUNS = {
 RELATIONS = ("realises", "refines", "serves", "joins", "affects", "answers", "supersedes", "about", "record")
 # Not \b: an ID may stand against a Chinese character or an underscore.
 ID = re.compile(rf"(?<![A-Za-z0-9])({'|'.join(NOUNS)})-([0-9]{{1,9}})(?![0-9])")
+# A seat that agrees a risk is grave would block it, so these go on a ballot as things to do.
+_AS_ACTION = {"RISK": "Guard against:", "EX": "Leave out:", "OQ": "Find out:"}
 _LONGEST_LABEL = 80
 
 
@@ -45,7 +47,8 @@ def number_of(name: str) -> int:
 
 def label(name: str, title: str) -> str:
     """How a seat names an artifact: models confuse bare IDs, and some servers refuse quotes in a choice."""
-    text = " ".join(f"{name} {title}".replace('"', "'").replace("\\", "/").split())
+    action = _AS_ACTION.get(kind_of(name), "")
+    text = " ".join(f"{name} {action} {title}".replace('"', "'").replace("\\", "/").split())
     return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1].rstrip() + "…"
 
 
