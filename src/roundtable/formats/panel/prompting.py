@@ -105,7 +105,7 @@ class Prompter:
                 choices["quote"] = claims
         optional = dict.fromkeys(("moved_by", "departs", "lesson", "outside_knowledge"), (0, 1))
         sizes = {"cites": (int(small), 1 if small else 4), "assumptions": (0, 1 if small else 8), **optional}
-        shape = Shape(choices, sizes, omit, lenient=("cites", "quote"))
+        shape = Shape(choices, sizes, omit, lenient=("cites", "quote"), unlisted=["stances"] * small)
         return Ask(seat, prompt, reply_type(cue.kind), shape, key=key, fresh=True)
 
     def _record_for(self, statement_id: str, cue: Cue, *, small: bool) -> list[Statement]:

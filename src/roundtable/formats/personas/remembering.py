@@ -54,6 +54,10 @@ class Approval(Stored):
     ids: list[str]
 
 
+class Due(Stored):
+    texts: list[str]
+
+
 def plan_remember(request: RememberRequest, workspace: Workspace) -> Plan:
     panel = finished_panel(request.run, workspace)
     minutes = Minutes.of(panel)
@@ -142,15 +146,21 @@ async def run_remember(table: Table) -> Outcome:
         if texts := [insight.text for insight in kept if insight.persona == name]:
             if name in settings.built_in:
                 _copy_built_in(table, name, folder)
-            path = file_in(table.project / folder, MEMORY)
-            memory = read_text(path)
-            # Read now, so that edits made in the meantime stay, and a replay adds nothing twice.
-            if new := [text for text in texts if not _holds(memory, text)]:
-                entry = markdown.render([Heading(settings.heading), Bullets(new)])
-                gap = "\n" if memory.endswith("\n") else "\n\n"
-                table.publish(f"memory/{name}", path, memory + gap + entry, "replace")
+            _append(table, name, file_in(table.project / folder, MEMORY), settings.heading, texts)
     insights = [i.model_dump() | {"approved": i.id in ids} for i in settings.insights]
     return Outcome(result="remembered" if kept else "nothing_remembered", extras={"insights": insights})
+
+
+def _append(table: Table, name: str, path: Path, heading: str, texts: Sequence[str]) -> None:
+    # Read now, so that edits made in the meantime stay, and a replay adds nothing twice.
+    memory = read_text(path)
+    new = [text for text in texts if not _holds(memory, text)]
+    # After a kill the file may hold them already, and must still be recorded as written.
+    if table.remember(f"due/{name}", Due, lambda: Due(texts=new)).texts:
+        if new:
+            memory += "\n" if memory.endswith("\n") else "\n\n"
+            memory += markdown.render([Heading(heading), Bullets(new)])
+        table.publish(f"memory/{name}", path, memory, "replace")
 
 
 async def _ask(table: Table, settings: Settings) -> list[str]:
