@@ -18,5 +18,5 @@ class Settings(Stored):
 
 
 class Sample(Reply):
-    reason: Passage = Field(description="your reasoning")
+    reason: Passage = Field(description="your answer, and why")
     answer: str = Field(description="the one you pick")
