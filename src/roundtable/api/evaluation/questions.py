@@ -83,4 +83,4 @@ def _passages(value: object) -> list[str]:
     passages = value if isinstance(value, list) else [] if value is None else [value]
     if not all(isinstance(passage, str) for passage in passages):
         raise InputError("`context` and `facts` must be text, or a list of texts.", "Put them in quotes.")
-    return passages
+    return list(map(str, passages))
