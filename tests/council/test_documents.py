@@ -110,7 +110,7 @@ TRICKS = [
     "- ",
     "> ",
 ]
-TRICKS += ["\n", "\n\n", "===", "---", "![x](y)", "\x1b[2J", "word", "    ", "|"]
+TRICKS += ["\n", "\n\n", "===", "---", "![x](y)", "\x1b[2J", "word", "    ", "#\xa0", "|"]
 
 
 @given(st.lists(st.sampled_from(TRICKS), max_size=10))

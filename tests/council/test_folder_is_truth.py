@@ -58,6 +58,16 @@ def test_another_tools_council_is_carried_to_its_end(table, server, rounds):
     assert "matched by its wording" in table.report()
 
 
+def test_a_review_copied_from_a_web_page_keeps_its_suggestions(table, rounds):
+    write(rounds, ["1-proposal.md"])
+    suggestions = "".join(
+        f"### Suggestion {n}: {t}\n- **Issue**: {t}\n" for n, t in ((1, "Slow"), (2, "Leaky"))
+    )
+    (rounds / "2-review-lin.md").write_text(f"## Specific Suggestions\n{suggestions}".replace(" ", "\xa0"))
+    table.run("council", action="revise")
+    assert [found["title"] for found in table.summary()["findings"]] == ["Slow", "Leaky"]
+
+
 def test_a_conflict_in_prose_is_put_to_the_person(table, rounds):
     write(rounds, list(ELSEWHERE)[:3])
     question = table.run("council", action="revise").questions[0]

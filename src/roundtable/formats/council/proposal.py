@@ -20,7 +20,7 @@ BRIEF_LABELS = ("Original requirement", "Key constraints", "Excluded approaches"
 _LONGEST_TITLE = 100
 _SOURCE = "## Original document: "
 _SIGNATURE = re.compile(r"^_.*[Ww]ritten by (.+), in Roundtable\._$", re.MULTILINE)
-_REQUIREMENT = re.compile(r"^\W*Original requirement\W*[:：]\**\s*(.+)$", re.MULTILINE | re.IGNORECASE)
+_REQUIREMENT = re.compile(r"^[^\w\n]*Original requirement[* ]*[:：]\**\s*(.+)$", re.MULTILINE | re.IGNORECASE)
 
 
 @dataclass(frozen=True)

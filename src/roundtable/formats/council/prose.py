@@ -21,7 +21,7 @@ _PROBE = "# probe"
 def tamed(text: str, level: int, known: str = "") -> str:
     """`level` is that of the heading above it. Lines that are `known` are the document's own, and stay."""
     lines, own = closed(visible(text).strip("\n")).split("\n"), set(known.split("\n"))
-    tokens = _BLOCKS.parse("\n".join(lines))
+    tokens = _BLOCKS.parse("\n".join(lines).replace("\xa0", " "))  # as `outline` will read it
     code: set[int] = set()
     for number, token in enumerate(tokens):
         if token.map and token.type in ("fence", "code_block"):
@@ -39,7 +39,7 @@ def tamed(text: str, level: int, known: str = "") -> str:
 
 def closed(text: str) -> str:
     """With its last code fence closed, so that it cannot swallow what follows."""
-    last = _BLOCKS.parse(f"{text}\n\n{_PROBE}")[-1]
+    last = _BLOCKS.parse(f"{text}\n\n{_PROBE}".replace("\xa0", " "))[-1]
     return f"{text.rstrip()}\n{last.markup}" if last.type == "fence" else text
 
 

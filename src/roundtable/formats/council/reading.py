@@ -9,6 +9,7 @@ from roundtable.formats.council.prose import unescaped
 from roundtable.formats.council.records import Confirmation
 from roundtable.formats.council.writing import NO_QUOTE, STANCES
 from roundtable.formats.review.anchors import anchor
+from roundtable.formats.review.critique import headline
 from roundtable.formats.review.records import Finding, Mark, Priority, Stance
 from roundtable.formats.review.sections import Section, outline
 from roundtable.inputs.documents import Document
@@ -23,7 +24,7 @@ _MARK = re.compile(rf"- ({'|'.join(STANCES.values())}) (\S+?)(?:, the same as (\
 _CONFLICT = re.compile("⚠\ufe0f?\\s*conflict", re.IGNORECASE)
 _CONFIRMATION = re.compile(r"^- \*\*(\S+)\*\*: (settled|open)\. ?(.*)$", re.MULTILINE)
 _PRIORITY_WORDS: dict[Priority, str] = {"high": r"\W*(high|critical|高)", "low": r"\W*(low|minor|低)"}
-_LONGEST_TITLE, _LONGEST_NONE = 80, 40
+_LONGEST_NONE = 40
 
 
 def suggestions(reviewer: str, text: str, proposal: Document) -> list[Finding]:
@@ -59,7 +60,8 @@ def marks(reviewer: str, text: str) -> list[Mark]:
 
 def conflicts_in_prose(text: str) -> list[str]:
     """Conflicts that name no finding by its ID, as other tools write them."""
-    sections = [s for s in outline(text) if not signed_by(text) or (s.level == 2 and "Conflicts" in s.label)]
+    ours = signed_by(text)
+    sections = [s for s in outline(text) if not ours or (s.level == 2 and "Conflicts" in s.label)]
     bodies = (
         "\n".join(line for line in section.body.split("\n") if not _MARK.fullmatch(unescaped(line)))
         for section in sections
@@ -93,7 +95,9 @@ def _items(text: str, heading: str) -> Iterator[tuple[str, dict[str, str]]]:
         if home and section is home[0]:
             yield from (("", fields) for fields in groups)
         else:
-            title = _NUMBERED.sub("", unescaped(section.heading.strip().split("\n")[0]).lstrip("# "), count=1)
+            title = _NUMBERED.sub(
+                "", unescaped(section.heading.strip().split("\n")[0]).lstrip("# \xa0"), count=1
+            )
             yield from ((title, fields) for fields in groups or [{"issue": section.body.strip() or title}])
 
 
@@ -121,7 +125,7 @@ def _finding(
     return Finding(
         id=name,
         reviewer=reviewer,
-        title=title or " ".join(issue.split())[:_LONGEST_TITLE],
+        title=title or headline(issue),
         priority=next(graded, "medium" if "priority" in fields else usual),
         issue=issue,
         suggestion=fields.get("suggestion", ""),

@@ -95,7 +95,7 @@ class Blocker(Reply):
     quote: list[Sentence] = Field(default=[], description="the sentence at fault, copied exactly")
     issue: Passage = Field(description="what goes wrong, and when")
     suggestion: Sentence = Field(description="the smallest change that lifts it")
-    title: Phrase = Field(description="name the fault")
+    title: Phrase = Field(description="the fault in a few words")
     continues: list[str] = Field(default=[], description="your earlier finding, if it is that same fault")
 
 

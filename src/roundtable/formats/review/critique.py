@@ -15,6 +15,7 @@ from roundtable.formats.review.coverage import Covered, Reading, cover
 from roundtable.formats.review.parts import Material, Part
 from roundtable.formats.review.records import Anchor, Dimension, Dismissal, Finding, Review
 from roundtable.formats.review.replies import Criticism, Critique
+from roundtable.formats.review.sections import sentences
 from roundtable.inputs.documents import Document
 from roundtable.inputs.passages import select
 from roundtable.inputs.text import estimate_tokens
@@ -24,6 +25,7 @@ prompts = Prompts("roundtable.formats.review")
 # A small model loses the thread in a long part, and any model skims a very long one.
 SMALL_PART, LARGE_PART = 1300, 60_000
 _SMALL_FINDINGS, _MOST_FINDINGS = 2, 20
+_LONGEST_TITLE = 80
 _SHARE_FOR_BACKGROUND = 4  # a quarter of the room
 
 
@@ -91,11 +93,8 @@ def _ask(table: Table, material: Material, brief: Brief, seat: Seat, part: Part,
     quotable = list(material.quotable(part)) if small else []
     omit = [] if brief.formal else ["assessments"]
     if small:
-        omit = [
-            "assessments",
-            *([] if brief.formal else ["rationale", "summary"]),
-            *([] if quotable else ["quote"]),
-        ]
+        omit = ["assessments", "title", *([] if brief.formal else ["rationale", "summary"])]
+        omit += [] if quotable else ["quote"]
     in_parts = material.tokens(part) < material.size
     most = _MOST_FINDINGS if not small else 1 if in_parts else _SMALL_FINDINGS
     choices = {"quote": quotable, "section": []} if quotable else {"section": list(places)}
@@ -119,7 +118,7 @@ def _ask(table: Table, material: Material, brief: Brief, seat: Seat, part: Part,
     def gate(reply: Critique) -> list[str]:
         return unfound(material, part, [(item.section, item.quote) for item in reply.findings])
 
-    return Ask(seat, prompt, Critique, shape, gate=gate, key=key)
+    return Ask(seat, prompt, Critique, shape, gate=gate, key=key, fresh=small)
 
 
 def _review(name: str, covered: Covered[Critique], material: Material) -> Review:
@@ -143,8 +142,14 @@ def _review(name: str, covered: Covered[Critique], material: Material) -> Review
 
 
 def _finding(finding_id: str, reviewer: str, item: Criticism, place: Anchor) -> Finding:
-    said = item.model_dump(exclude={"section", "quote"})
+    said = item.model_dump(exclude={"section", "quote"}) | {"title": item.title or headline(item.issue)}
     return Finding(id=finding_id, reviewer=reviewer, anchor=place, **said)
+
+
+def headline(issue: str) -> str:
+    """A title for a finding that came without one."""
+    first = " ".join(next(iter(sentences(issue)), issue).split())
+    return first if len(first) <= _LONGEST_TITLE else first[:_LONGEST_TITLE].rsplit(" ", 1)[0] + "…"
 
 
 def _joined(texts: Sequence[str]) -> str:

@@ -12,7 +12,7 @@ class Criticism(Reply):
     issue: Passage = Field(description="what goes wrong, and when")
     suggestion: Sentence = Field(description="the change that prevents it")
     rationale: Sentence = Field(default="", description="why that change is worth its cost")
-    title: Phrase = Field(description="name the fault")
+    title: Phrase = Field(default="", description="the fault in a few words")
     dimension: Dimension = Field(description="architecture, feasibility, risk or alternative")
     priority: Priority = Field(description="high, medium or low")
 

@@ -50,7 +50,8 @@ class Section:
 def outline(text: str) -> tuple[Section, ...]:
     """The sections' texts join to the whole text."""
     offsets = [0, *(end.end() for end in re.finditer("\n", text)), len(text)]
-    tokens = _BLOCKS.parse(_FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), text))
+    spaced = text.replace("\xa0", " ")  # text copied from a web page has no-break spaces after its # marks
+    tokens = _BLOCKS.parse(_FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), spaced))
     heads = [
         (token.map[0], token.map[1], int(token.tag[1]), title.content)
         for token, title in pairwise(tokens)
