@@ -101,6 +101,7 @@ def test_a_failed_run_exits_1_and_says_how_to_go_on(discuss, server):
         (["--option", "SQLite", "--strategy", "debate"], "two sides"),
         (["--pro", "qa-lead", "--con", "qa-lead"], "both sides"),
         (["--pro", "software-architect,technical-lead"], "each side"),
+        (["--strategy", "~nobody-here/x.yaml"], "x.yaml"),
         (["--policy", "loudest"], "simple_majority"),
         (["--threshold", "7"], "threshold"),
         (["--max-calls", "0"], "max-calls"),

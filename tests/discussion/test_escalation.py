@@ -25,6 +25,8 @@ def test_a_deadlock_escalates_once_its_attempts_are_used(table, deadlock):
     ("answer", "decision", "new_calls"),
     [
         ("Accept", "PostgreSQL", 0),
+        ("Accept the recommendation", "PostgreSQL", 0),
+        ("Rule for: MongoDB", "MongoDB", 1),
         ("mongodb", "MongoDB", 1),
         ("Use SQLite until we have customers", "Use SQLite until we have customers", 1),
         ("rule: SQLite", "SQLite", 1),
@@ -38,10 +40,13 @@ def test_a_ruling_is_the_persons(table, server, deadlock, answer, decision, new_
     assert "Ruled by the person" in table.report()
 
 
-@pytest.mark.parametrize("slip", ["acept", "Postgres", "2"])
+@pytest.mark.parametrize(
+    "slip", ["acept", "Postgres", "2", "yes, go with that", "leave it for now", "uphold"]
+)
 def test_a_slip_is_not_a_ruling(table, deadlock, slip):
     assert "not one of the choices" in running.refusal(table.answer(slip))
     assert table.answer("unresolved").outcome.result == "no_consensus"
+    assert "No decision: the person left it unresolved" in table.report()
 
 
 def test_another_round_hears_what_the_person_said(table, server, workspace, deadlock):
@@ -63,6 +68,8 @@ def test_unattended_records_the_deadlock_and_finishes(table, server):
 def test_a_doubtful_majority_escalates(table, server):
     server.script = talkative(lambda call: ballot(call, confidence=0.4))
     assert "mean confidence of 0.40" in table.discuss(options=OPTIONS).questions[0].text
+    assert table.answer("uphold").outcome.result == "consensus"
+    assert "The person let the vote stand." in table.report()
 
 
 def test_a_critical_block_escalates_once(table, server):

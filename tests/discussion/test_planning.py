@@ -120,6 +120,7 @@ def test_a_users_own_strategy_and_role_run(table, server, project):
     ("config", "message"),
     [
         ("budgit: 3", "budget"),
+        ("strategy: {by_workflow_type: {desgin: debate}}", "Use design"),
         ("limits:\n  max_rounds: many", "line 2"),
         ("- a\n- b", "key: value"),
         ("commands: {x: {run: [sh]}}", "may not name"),

@@ -208,3 +208,15 @@ def test_a_small_facilitator_groups_only_proposals_that_read_alike(table, server
     server.script = lump
     table.discuss(facilitator=server.model("tiny-1b"))
     assert len(offered(table.calls("Ballot")[0])) == candidates
+
+
+@pytest.mark.parametrize(("before", "after"), [("tiny-1b", "big"), ("big", "tiny-1b")])
+def test_a_model_of_another_size_can_take_over_without_changing_the_past(table, server, before, after):
+    script = server.script
+    lumped = {"groups": [{"members": ["Member 1", "Member 2"], "title": "One plan"}]}
+    server.script = lambda call: lumped if call.kind == "Grouping" else script(call)
+    table.discuss(models=[before], strategy="consensus-driven", max_calls=9)
+    voted_on = offered(table.calls("Ballot")[0])
+    history = table.resume(models=[server.model(after)], max_calls=10)
+    assert (history.outcome.extras["candidates"], history.outcome.decision) == (voted_on, voted_on[0])
+    assert '<data name="refinement">' in server.calls[-1].prompt

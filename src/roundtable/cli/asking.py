@@ -8,7 +8,7 @@ import threading
 from pathlib import Path
 
 from roundtable.cli.terminal import console, plain
-from roundtable.engine.questions import Question
+from roundtable.engine.questions import Choice, Question
 
 
 def show_question(question: Question, *, numbered: bool = False) -> None:
@@ -20,7 +20,7 @@ def show_question(question: Question, *, numbered: bool = False) -> None:
         offered = f" [{' / '.join(choice.answer for choice in item.choices)}]" if item.choices else ""
         lines.append(plain(f"{item.id}: ", "bold") + plain(item.text) + plain(offered, "dim"))
     lines.append(plain(""))
-    for n, choice in enumerate(question.choices, 1):
+    for n, choice in _menu(question).items():
         lines.append(
             plain(f"  {n if numbered else shlex.quote(choice.answer)}  ", "bold cyan") + plain(choice.label)
         )
@@ -58,9 +58,15 @@ async def ask_in_place(question: Question) -> str | None:
             break
     if line == "" and not lines and question.kind == "pause":
         return question.choices[0].answer
-    numbers = {str(n): choice.answer for n, choice in enumerate(question.choices, 1)}
     text = "\n".join(lines)
-    return numbers.get(text, text) or None
+    picked = _menu(question).get(text.lower())
+    return picked.answer if picked else text or None
+
+
+def _menu(question: Question) -> dict[str, Choice]:
+    """Choices by the key that picks them. Where an answer is itself a number, the keys are #1, #2…"""
+    mark = "#" if any(choice.answer.isdigit() for choice in question.choices) else ""
+    return {f"{mark}{n}": choice for n, choice in enumerate(question.choices, 1)}
 
 
 async def _read_line() -> str | None:

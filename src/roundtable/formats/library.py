@@ -1,5 +1,6 @@
 """Finding data files by name: the project's, then the user's, then the built-in ones."""
 
+import os
 from pathlib import Path
 
 from roundtable.inputs.names import normal_name, pick
@@ -23,5 +24,5 @@ def is_path(typed: str) -> bool:
 
 def locate(typed: str, what: str, known: dict[str, Path], workspace: Workspace) -> Path:
     if is_path(typed):
-        return workspace.project / Path(typed.strip()).expanduser()
+        return workspace.project / os.path.expanduser(typed.strip())  # noqa: PTH111 (never raises)
     return known[pick(typed, known, what)]

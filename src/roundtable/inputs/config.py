@@ -3,15 +3,16 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BaseModel, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_validator
 
 from roundtable.errors import InputError
 from roundtable.inputs.model_settings import ModelSettings, Section
-from roundtable.inputs.names import normal_name
+from roundtable.inputs.names import nearest, normal_name
 from roundtable.inputs.yaml_files import YamlFile, load_yaml
 
 PROJECT_FILES = ("roundtable.yaml", "roundtable.yml", ".s2s/config.yaml")
 USER_FILES = ("config.yaml", "config.yml")
+_WORKFLOWS = ("discuss", "roundtable", "specs", "design", "brainstorm")
 _USER_ONLY = ("commands", "servers")
 
 
@@ -43,6 +44,7 @@ Mechanism = Annotated[
 Share = Annotated[float, BeforeValidator(_share), Field(ge=0, le=1)]
 Names = Annotated[list[str], BeforeValidator(_listed)]
 Name = Annotated[str, BeforeValidator(_dashed)]
+Workflow = Annotated[Name, AfterValidator(lambda name: "roundtable" if name == "discuss" else name)]
 
 
 class Consensus(Section):
@@ -73,13 +75,13 @@ class WithShorthand(Section):
 
 class StrategyChoice(WithShorthand):
     default: str | None = None
-    by_workflow_type: dict[Name, str] = {}
+    by_workflow_type: dict[Workflow, str] = {}
     consensus: dict[Name, Consensus] = {}
 
 
 class Participants(WithShorthand):
     default: Names = []
-    by_workflow_type: dict[Name, Names] = {}
+    by_workflow_type: dict[Workflow, Names] = {}
 
 
 class Triggers(Section):
@@ -147,7 +149,14 @@ def _read(file: YamlFile, *, shared: bool) -> Config:
         if shared:
             part = _only_ours(part, Config, skip=() if at else _USER_ONLY)
         merged = _merged(merged, file.validate(Config, part, at).model_dump(exclude_unset=True))
-    return Config.model_validate(merged)
+    config = Config.model_validate(merged)
+    for name in () if shared else [*config.strategy.by_workflow_type, *config.participants.by_workflow_type]:
+        if name not in _WORKFLOWS:
+            raise InputError(
+                f"{file.name} has the unknown key {name!r} under by_workflow_type.",
+                f"Use {nearest(name, _WORKFLOWS) or ', '.join(_WORKFLOWS)}.",
+            )
+    return config
 
 
 def _without_blanks(data: Any) -> Any:

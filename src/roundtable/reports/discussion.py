@@ -72,7 +72,7 @@ def _decision(
             Paragraph("This is the facilitator's judgement, not a vote."),
         ]
     if conclusion.result == "no_consensus":
-        return [Verdict("No decision: the table did not agree.", settled=False), Paragraph(_why_not(last))]
+        return [Verdict(f"No decision: {_why_not(history, last, settings)}.", settled=False)]
     if settings.strategy.ranks_ideas:
         count = f"{len(decided)} of {len(last.candidates)} ideas passed, most supported first."
         return [Verdict(f"Decision: {count}", settled=True), Bullets(decided, numbered=True)]
@@ -83,19 +83,20 @@ def _decision(
     ]
 
 
-def _why_not(vote: Vote) -> str:
+def _why_not(history: History, vote: Vote, settings: Settings) -> str:
+    escalated = history.record(Escalated)
+    if escalated and escalated.answer == "unresolved":
+        return f"the {escalated.by} left it unresolved"
+    if settings.rule.policy == "facilitator":
+        return "the facilitator was to decide, and failed"
     if vote.tally.tied:
-        return f"A tie between {common.listed([vote.text(name) for name in vote.tally.tied])}."
-    return (
-        "A candidate passed, but the matter was left unresolved."
-        if vote.tally.passed
-        else "No candidate passed."
-    )
+        return f"a tie between {common.listed([vote.text(name) for name in vote.tally.tied])}"
+    return "no candidate passed"
 
 
 def _open_escalations(history: History) -> list[Block]:
     escalations = history.records(Escalated).values()
-    return [Notice(escalation_in_words(e)) for e in escalations if e.answer in ("not_asked", "unresolved")]
+    return [Notice(escalation_in_words(e)) for e in escalations if e.answer not in ("ruled", "another_round")]
 
 
 def _vote(

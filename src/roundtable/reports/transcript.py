@@ -45,6 +45,7 @@ def transcript(history: History, sides: Mapping[str, str], prefix: str = "") -> 
 def escalation_in_words(escalated: Escalated) -> str:
     answer = {
         "ruled": f"The {escalated.by} ruled: {escalated.ruling}",
+        "upheld": f"The {escalated.by} let the vote stand.",
         "another_round": f"The {escalated.by} asked for another round.",
         "unresolved": f"The {escalated.by} left it unresolved.",
         "not_asked": "Nobody was asked to rule.",

@@ -24,7 +24,8 @@ def add_candidate(floor: Floor, text: str, proposed_by: Sequence[str] = (), *, m
             return
     everyone = [*floor.candidates, *(known for vote in floor.votes for known in vote.candidates)]
     taken = {_essence(NO_CHOICE), *(_essence(known.id) for known in everyone if known.text != text)}
-    name = text if len(text) <= _LONGEST_ID else ""
+    # Some servers refuse quotes and backslashes in a schema's choices.
+    name = text.replace('"', "'").replace("\\", "/") if len(text) <= _LONGEST_ID else ""
     number = len(floor.candidates)
     while not name or _essence(name) in taken:
         name = f"Option {(number := number + 1)}"
@@ -74,7 +75,9 @@ async def collect_proposals(floor: Floor) -> None:
 
 
 def record_slate(floor: Floor) -> None:
-    floor.table.record(f"{floor.prefix}slate", Slate(candidates=floor.candidates))
+    """On replay the stored slate stands: it depends on the models, and those can be replaced."""
+    slate = floor.table.remember(f"{floor.prefix}slate", Slate, lambda: Slate(candidates=floor.candidates))
+    floor.candidates = list(slate.candidates)
 
 
 async def _group(floor: Floor, proposals: dict[str, list[str]]) -> bool:

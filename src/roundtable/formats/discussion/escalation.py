@@ -1,5 +1,6 @@
 """Bringing a discussion to the person."""
 
+import re
 from dataclasses import dataclass
 
 from roundtable.engine.questions import Choice, Question
@@ -12,7 +13,10 @@ from roundtable.inputs.config import Triggers
 from roundtable.inputs.names import nearest, normal_name
 
 ACCEPT, ANOTHER_ROUND, UNRESOLVED = "accept", "another round", "unresolved"
+UPHOLD = "uphold"
 OWN_WORDS = "rule:"
+# Answers that start so are about the menu, and are never a ruling in the person's own words.
+_MENU_TALK = re.compile(r"(accept|agree|leave|no decision|undecided|another|one more|yes|ok|let it)\b", re.I)
 _ALSO_MEANS = {
     "round": ANOTHER_ROUND,
     "another": ANOTHER_ROUND,
@@ -20,6 +24,13 @@ _ALSO_MEANS = {
     "leave": UNRESOLVED,
     "leave-unresolved": UNRESOLVED,
     "leave-it-unresolved": UNRESOLVED,
+    "leave-it-open": UNRESOLVED,
+    "no-decision": UNRESOLVED,
+    "hold-another-round": ANOTHER_ROUND,
+    "one-more-round": ANOTHER_ROUND,
+    "accept-the-recommendation": ACCEPT,
+    "accept-recommendation": ACCEPT,
+    "let-the-vote-stand": UPHOLD,
 }
 
 
@@ -45,11 +56,13 @@ def will_ask(floor: Floor) -> bool:
     return floor.settings.escalation.enabled and not floor.table.plan.unattended
 
 
-async def escalate(floor: Floor, reasons: list[str], analysis: Analysis | None) -> Escalated:
+async def escalate(
+    floor: Floor, reasons: list[str], decided: list[str], analysis: Analysis | None
+) -> Escalated:
     vote, shown = floor.votes[-1], floor.settings.escalation.presentation
     step = floor.step("escalation", vote.round)
     recommended = analysis.recommendation if analysis and shown.facilitator_recommendation else None
-    menu = _Menu(vote, recommended, may_go_on=len(floor.rounds) < floor.settings.max_rounds)
+    menu = _Menu(vote, decided, recommended, may_go_on=len(floor.rounds) < floor.settings.max_rounds)
     details = _positions(vote, shown.show_rationale) if shown.show_all_positions else []
     if analysis and recommended:
         details.append(f'The facilitator recommends "{vote.text(recommended)}". {analysis.why}')
@@ -65,6 +78,7 @@ async def escalate(floor: Floor, reasons: list[str], analysis: Analysis | None) 
 @dataclass(frozen=True)
 class _Menu:
     vote: Vote
+    decided: list[str]
     recommended: str | None
     may_go_on: bool
 
@@ -75,12 +89,15 @@ class _Menu:
                 0,
                 Choice(answer=ACCEPT, label=f"Accept the recommendation: {self.vote.text(self.recommended)}"),
             )
+        if self.decided:
+            choices.append(Choice(answer=UPHOLD, label=f"Let the vote stand: {'; '.join(self.decided)}"))
         if self.may_go_on:
             choices.append(Choice(answer=ANOTHER_ROUND, label="Hold another round"))
         return [*choices, Choice(answer=UNRESOLVED, label="Leave it unresolved")]
 
     def read(self, text: str) -> dict[str, str]:
         text = text.strip()
+        text = next((c.answer for c in self.choices() if c.label.casefold() == text.casefold()), text)
         if own := own_words(text):
             return {"answer": "ruled", "ruling": own}
         for candidate in self.vote.candidates:
@@ -89,6 +106,8 @@ class _Menu:
         word = as_choice(text)
         if word == ACCEPT and self.recommended:
             return {"answer": "ruled", "ruling": self.vote.text(self.recommended)}
+        if word == UPHOLD and self.decided:
+            return {"answer": "upheld"}
         if word == UNRESOLVED or (word == ANOTHER_ROUND and self.may_go_on):
             return {"answer": word.replace(" ", "_")}
         refuse_slip(text, [choice.answer for choice in self.choices()])
@@ -107,7 +126,12 @@ def as_choice(text: str) -> str:
 def refuse_slip(text: str, offered: list[str]) -> None:
     """A ruling binds, so a slip of the fingers must not become one."""
     near = nearest(text, offered) if len(text) < 40 else None
-    if near or as_choice(text) == ANOTHER_ROUND or (len(text.split()) < 2 and text.isascii()):
+    if (
+        near
+        or _MENU_TALK.match(text)
+        or as_choice(text) in (ANOTHER_ROUND, UPHOLD)
+        or (len(text.split()) < 2 and text.isascii())
+    ):
         raise InputError(
             f"{text!r} is not one of the choices." + (f" Did you mean {near!r}?" if near else ""),
             f"Answer {', '.join(map(repr, offered))}, or `{OWN_WORDS} your own words`.",

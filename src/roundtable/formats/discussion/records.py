@@ -55,6 +55,12 @@ class Round(Stored):
     speeches: list[Speech]
 
 
+class SmallSeats(Stored):
+    """Who spoke to a phase's points. Their models may be replaced later."""
+
+    names: list[str]
+
+
 class Slate(Stored):
     candidates: list[Candidate]
 
@@ -74,7 +80,7 @@ class Vote(Stored):
 class Escalated(Stored):
     round: int
     reasons: list[str]
-    answer: Literal["ruled", "another_round", "unresolved", "not_asked"]
+    answer: Literal["ruled", "upheld", "another_round", "unresolved", "not_asked"]
     ruling: str | None = None
     by: Who | None = None
 

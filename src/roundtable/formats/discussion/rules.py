@@ -8,7 +8,7 @@ from roundtable.engine.table import Table
 from roundtable.errors import RoundtableError
 from roundtable.formats.discussion import candidates, escalation
 from roundtable.formats.discussion.floor import Floor, prompts
-from roundtable.formats.discussion.records import Conclusion, Settings, Speech
+from roundtable.formats.discussion.records import Conclusion, Settings, SmallSeats, Speech
 from roundtable.formats.discussion.replies import Analysis, Points, Remark, RolePick
 from roundtable.formats.discussion.settings import opens_with_ballot
 from roundtable.formats.discussion.voting import hold_ballot
@@ -85,7 +85,7 @@ async def _decide(floor: Floor) -> Conclusion:
         if finished and judged and not analysis:
             reasons.append("The facilitator was to decide, and failed.")
         if reasons:
-            ruling = await escalation.escalate(floor, reasons, analysis.reply if analysis else None)
+            ruling = await escalation.escalate(floor, reasons, decided, analysis.reply if analysis else None)
             if ruling.ruling:
                 if not analysis or vote.text(analysis.reply.recommendation) != ruling.ruling:
                     analysis = await analyse(floor, "analysis-of-ruling", [ruling.ruling], ruled=True)
@@ -94,7 +94,8 @@ async def _decide(floor: Floor) -> Conclusion:
                 )
             if ruling.answer == "unresolved":
                 return _conclude("no_consensus", [], analysis)
-            finished &= ruling.answer != "another_round"
+            if ruling.answer != "not_asked":
+                finished = ruling.answer == "upheld"
         if finished and judged and analysis:
             return _conclude("judged", [vote.text(analysis.reply.recommendation)], analysis)
         if finished:
@@ -138,8 +139,13 @@ async def _speak_and_vote(floor: Floor, title: str, *, task: str | None = None, 
 async def speak(
     floor: Floor, title: str, speakers: list[Seat], task: str | None, *, proposes: bool = False
 ) -> None:
+    def small_seats() -> SmallSeats:
+        return SmallSeats(names=[seat.name for seat in speakers if floor.table.is_small(seat)])
+
+    guided = floor.table.remember(floor.step("small-seats"), SmallSeats, small_seats).names
+
     def ask(seat: Seat, so_far: list[Speech]) -> Ask[Remark | Points]:
-        small = floor.table.is_small(seat)
+        small = seat.name in guided
         ideas = (2, 2 if small else 4) if floor.settings.strategy.ranks_ideas else (1, 1)
         # Left to speak freely, a small model repeats its last speech in every phase.
         points = floor.phase.points if small and floor.phase else []

@@ -11,7 +11,7 @@ from roundtable.formats.discussion.records import Settings, Side
 from roundtable.formats.discussion.strategy import Strategy
 from roundtable.formats.discussion.tally import Rule
 from roundtable.inputs.config import Config, Consensus, Names, Participation, Policy, Share
-from roundtable.inputs.names import pick
+from roundtable.inputs.names import nearest, pick
 
 _MECHANISMS = {"majority": "head_count", "facilitator_decides": "facilitator"}
 
@@ -65,6 +65,13 @@ def build_settings(
         )
     if (overrides.policy or strategy.policy) != strategy.policy and not request.policy:
         warnings.append(f"{strategy.name} is made for {strategy.policy}; the config sets {overrides.policy}.")
+    if request.threshold is not None and settings.rule.policy not in ("weighted_majority", "head_count"):
+        warnings.append(f"--threshold has no effect under the policy {settings.rule.policy}.")
+    configured = config.strategy.consensus
+    if strategy.name not in configured and (meant := nearest(strategy.name, configured)):
+        warnings.append(
+            f"The config has strategy.consensus.{meant}, which does not apply to {strategy.name}."
+        )
     if max_rounds < len(strategy.phases):
         warnings.append(
             f"All {len(strategy.phases)} phases of {strategy.name} run, though max rounds is {max_rounds}."
