@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from roundtable.engine.asks import Ask
@@ -112,9 +112,7 @@ class Floor:
             sizes={"speakers": (1, len(labels)), "merged": (0, 1)},
             omit=() if may_merge else ("merged",),
         )
-        ask = Ask(
-            self.facilitator, self.prompt("focus", self.facilitator, task=task), Focus, shape, fresh=True
-        )
+        ask = Ask(self.facilitator, self.prompt("focus", self.facilitator, task=task), Focus, shape)
         turn = await self.table.facilitate(self.step("focus"), self.title("the facilitator's question"), ask)
         self.question = turn.reply.question if turn else None
         picked = [seat for label, seat in labels.items() if turn and label in turn.reply.speakers]
@@ -125,17 +123,11 @@ class Floor:
         name: str,
         title: str,
         speakers: Sequence[Seat],
-        ask_for: Callable[[Seat, list[Speech]], Ask[R]],
+        ask: Callable[[Seat, list[Speech]], Ask[R]],
         as_speech: Callable[[Turn[R]], Speech],
     ) -> dict[str, Turn[R]]:
-        """Let `speakers` speak under the run's participation rule. `ask_for` gets what a seat has heard."""
+        """Let `speakers` speak under the run's participation rule. `ask` gets what a seat has heard."""
         step, title = self.step(name), self.title(title)
-
-        def ask(seat: Seat, so_far: list[Speech]) -> Ask[R]:
-            return replace(
-                ask_for(seat, so_far), fresh=bool(self.rounds or so_far) and not self.table.plan.documents
-            )
-
         if [seat.name for seat in speakers] == [FACILITATOR]:
             turn = await self.table.facilitate(step, title, ask(self.facilitator, []))
             return {FACILITATOR: turn} if turn else {}

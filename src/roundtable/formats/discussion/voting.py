@@ -77,7 +77,6 @@ def _ask(floor: Floor, seat: Seat, task: str | None, speaks: bool, ranked: bool)
         Ballot,
         shape,
         check=lambda b: contradictions(b, ranked=ranked, blocks_need_a_remedy=consent),
-        fresh=bool(floor.rounds) and not asked["evidence"],
     )
 
 

@@ -9,7 +9,7 @@ defaults:
       proposes: true
       prompt_suffix: Dream. Offer bold, concrete ideas as if nothing stood in the way. Criticise nothing yet.
     - name: realist
-      points: [most promising idea, first step]
+      points: [first step to take, what that will cost]
       participants: all
       prompt_suffix: Be the realist. Pick the most promising idea above and say how to do it, first step first.
     - name: critic
