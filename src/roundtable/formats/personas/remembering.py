@@ -55,6 +55,8 @@ class Approval(Stored):
 
 
 class Due(Stored):
+    """What was still to be written when the run first looked: insights, or the names of files."""
+
     texts: list[str]
 
 
@@ -179,11 +181,11 @@ async def _ask(table: Table, settings: Settings) -> list[str]:
 
 
 def _copy_built_in(table: Table, name: str, folder: str) -> None:
-    for file in (SOUL, DNA, MEMORY):
-        try:
-            file_in(table.project / folder, file)
-        except InputError:
-            table.publish(f"copy/{name}/{file}", f"{folder}/{file}", read_text(BUILT_IN / name / file))
+    def look() -> Due:
+        return Due(texts=[] if (table.project / folder).exists() else [SOUL, DNA, MEMORY])
+
+    for file in table.remember(f"copy/{name}", Due, look).texts:
+        table.publish(f"copy/{name}/{file}", f"{folder}/{file}", read_text(BUILT_IN / name / file))
 
 
 def recheck(history: History) -> list[str]:
