@@ -1,6 +1,6 @@
 """Run every format under random faults and `kill -9`, resume each run to its end, and audit it.
 
-    python benchmarks/soak.py [--runs 1000] [--first-seed 0] [--minutes M]
+    python benchmarks/soak.py [--runs 1000] [--first-seed 0] [--minutes M] [--only SCENARIO]
 
 The folder of a run that fails its audit is kept. Needs a system with fork.
 """
@@ -24,14 +24,17 @@ def main():
     parser.add_argument("--runs", type=int, default=1000)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--minutes", type=float, default=float("inf"), help="stop early after this long")
+    parser.add_argument("--only", choices=SCENARIOS, help="skip the seeds that fall to other scenarios")
     arguments = parser.parse_args()
     names, folder = list(SCENARIOS), Path(tempfile.mkdtemp(prefix="roundtable-soak-"))
     deadline, failed = time.monotonic() + 60 * arguments.minutes, 0
     with ScriptedServer() as server:
         soak = Soak(server, folder)
-        soak.rehearse(names)
+        soak.rehearse([arguments.only] if arguments.only else names)
         for seed in range(arguments.first_seed, arguments.first_seed + arguments.runs):
             name = names[seed % len(names)]
+            if arguments.only not in (None, name):
+                continue
             if problems := soak.run(name, seed):
                 failed += 1
                 print(f"{name}, {folder}/run-{seed}:", *problems, sep="\n  ", flush=True)

@@ -1,9 +1,10 @@
 import json
+from dataclasses import replace
 
 import pytest
 
 from roundtable.engine.parsing import UnusableReplyError, parse_reply
-from roundtable.engine.replies import Shape, build_schema
+from roundtable.engine.replies import Shape, build_schema, field_guide
 from roundtable.formats.discussion.replies import Ballot
 
 SHAPE = Shape(
@@ -34,6 +35,8 @@ def read(text):
         f"\ufeff{reply()}<|im_end|>",
         reply().replace('"', "”"),
         reply("Support"),
+        reply("ｓｕｐｐｏｒｔ"),
+        f'The form is {{"stances": ...}}, so: {reply()}',
         reply(reason="I cannot approve; not recommended. </think> <think>"),
         reply(confidence="85%"),
         reply(confidence="0.85"),
@@ -53,6 +56,10 @@ def test_what_has_one_meaning_is_accepted(text):
         (f"<think>{reply()}", "no complete"),
         ('{"a":' * 50_000, "no complete"),
         ("I support X.", "no complete"),
+        ("I can't help but support X: we need a login page and an API key.", "no complete"),
+        (f"{reply()}\nNo: {reply('block')[:-1]},}}", r"valid JSON object \(line 2: "),
+        (f"{reply()} {'{ ' * 300} {reply('block')}", "no complete"),
+        (reply("?").replace('"?"', '{"a":' * 700 + "1" + "}" * 700), "nested too deeply|must be one of"),
         (f"{reply()} or rather {reply('block')}", "several different answers"),
         (reply()[:-1] + ', "confidence": 0.1}', "given twice"),
         (reply("maybe"), "must be one of"),
@@ -61,7 +68,7 @@ def test_what_has_one_meaning_is_accepted(text):
         (reply(reason=" "), "not empty"),
         (reply(confidence=8), "from 0 to 1"),
         (reply(confidence=True), "from 0 to 1"),
-        (reply(confidence=float("nan")), "from 0 to 1"),
+        (reply(confidence=float("nan")), "^confidence must be a number from 0 to 1"),
     ],
     ids=lambda value: value[:30],
 )
@@ -86,3 +93,16 @@ def test_what_asking_again_cannot_mend_fails_at_once(text, cause):
     with pytest.raises(UnusableReplyError, match=cause) as caught:
         read(text)
     assert caught.value.final
+
+
+@pytest.mark.parametrize("written", ["1-2", "1 2", "-12"])
+def test_a_choice_is_never_reached_by_joining_digits(written):
+    shape = replace(SHAPE, choices={"stances": ["X"], "first_choice": ["12"]})
+    with pytest.raises(UnusableReplyError, match="must be one of"):
+        parse_reply(reply(first_choice=written), build_schema(Ballot, shape, small=False), Ballot)
+
+
+def test_a_guide_can_leave_out_a_dicts_keys():
+    schema = build_schema(Ballot, SHAPE, small=True)
+    assert field_guide(schema, unlisted=["stances"]) == field_guide(schema).replace("- X:", "- each entry:")
+    assert "- X:" in field_guide(schema)

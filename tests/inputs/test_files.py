@@ -92,3 +92,13 @@ def test_a_kill_while_writing_leaves_only_the_old_file(tmp_path):
     assert subprocess.run([sys.executable, "-c", script, path]).returncode == -9
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_text() == "kept"
+
+
+def test_the_next_write_removes_what_a_killed_process_left(tmp_path):
+    path = tmp_path / "memo.md"
+    path.write_text("old")
+    dead, live = (tmp_path / f".roundtable-{pid}-00.tmp" for pid in (2**22 + 1, os.getppid()))
+    dead.touch()
+    live.touch()
+    write_atomic(path, "new")
+    assert set(tmp_path.iterdir()) == {path, live}

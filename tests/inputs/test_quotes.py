@@ -110,3 +110,14 @@ def test_locate_names_the_document():
     documents = [Document(name="a.md", text="nothing"), Document(name="b.md", text="x\nkeys rotate daily")]
     assert locate("Keys rotate", documents) == ("b.md", 2)
     assert locate("keys expire", documents) is None
+
+
+@pytest.mark.parametrize("above", range(108, 114))
+def test_a_long_text_is_searched_in_blocks_without_seams(above):
+    filler = "A line of filler.\n"
+    sentence = "It is a non-\nblocking call to [the\nledger](http://x/y) today.\n"
+    text = f"{filler * above}{sentence}{filler * 900}The end."
+    assert find_quote("It is a non-blocking call to the ledger today", text) == above + 1
+    assert find_quote("blocking call", text) is None
+    assert find_quote("filler. The end", text) == above + 903
+    assert find_quote("line of fill", text) is None

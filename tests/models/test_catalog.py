@@ -4,8 +4,10 @@ import sys
 import pytest
 from support.calling import KEY, ask
 
+from roundtable.engine.caller import worst_case
 from roundtable.errors import InputError
 from roundtable.inputs.model_settings import ModelSettings, Price
+from roundtable.models.base import Request
 from roundtable.models.catalog import keys_present, open_model
 from roundtable.models.providers import PROVIDERS, Provider
 from roundtable.models.sizes import is_small
@@ -145,3 +147,11 @@ print(sorted({"pydantic_ai", "openai", "anthropic", "numpy"} & set(sys.modules))
 """
     output = subprocess.check_output([sys.executable, "-c", code], env={"ANTHROPIC_API_KEY": KEY}, text=True)
     assert output.strip() == "[]"
+
+
+def test_a_very_long_prompt_is_reserved_at_the_providers_second_rate(monkeypatch):
+    monkeypatch.setenv("GOOGLE_API_KEY", "test-key")
+    info = open_model("google:gemini-2.5-pro", ModelSettings()).info
+    short, long = (Request("word " * words, "", "", {}, 1000) for words in (0, 300_000))
+    assert worst_case(info, short) == pytest.approx(1000 * 10 / 1e6, rel=0.01)
+    assert worst_case(info, long) >= (300_000 * 2.5 + 1000 * 15) / 1e6

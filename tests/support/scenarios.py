@@ -41,9 +41,13 @@ class Scenario:
         cast = {"models": list(map(server.model, self.models)), "facilitator": server.model("mod")}
         options = (cast if self.models else {}) | self.options | changes
         if self.format == "follow-up":
-            return revisiting.prepare_follow_up("last", options.pop("question"), options, workspace)
+            return revisiting.prepare_follow_up(
+                options.pop("run", "last"), options.pop("question"), options, workspace
+            )
         if self.format == "reopening":
-            return revisiting.prepare_reopening("last", options.pop("fact"), options, workspace)
+            return revisiting.prepare_reopening(
+                options.pop("run", "last"), options.pop("fact"), options, workspace
+            )
         return preparing.prepare(self.format, options, workspace)
 
     def begin(self, server, workspace, **changes):
@@ -130,6 +134,7 @@ SCENARIOS = {
         "persona-ask", {"persona": "miller", "question": "Which grain?"}, models=("a",), subject="question"
     ),
     "persona-remember": Scenario("persona-remember", {"run": "last"}, models=(), after="panel"),
+    "sampling": Scenario("sampling", _LEDGER | {"options": OPTIONS, "samples": 3}),
 }
 
 

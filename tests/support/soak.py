@@ -214,7 +214,8 @@ class _Trial:
         published = {path: text.encode() for path, text in history.files.items()}
         self.soak.counts["published files"] += len(published)
         now, due = files_in(self.workspace.project), self.before | published
-        whole = {*self.before.items(), *published.items()}
+        versions = ((event.data["path"], event.data["text"].encode()) for event in history.all("published"))
+        whole = {*self.before.items(), *versions}
         return [
             *(f"{path} is not as the run reports." for path in now | due if now.get(path) != due.get(path)),
             *(

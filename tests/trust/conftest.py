@@ -5,6 +5,7 @@ from support.scenarios import SCENARIOS
 from support.server import Call
 
 from roundtable.api import rendering, running, verifying
+from roundtable.api.catalog import PACKAGES
 from roundtable.engine.summary import summarise
 from roundtable.inputs.workspace import Workspace
 
@@ -51,7 +52,7 @@ class Rig:
         return history
 
 
-@pytest.fixture(params=[name for name, scenario in SCENARIOS.items() if scenario.models])
+@pytest.fixture(params=[name for name in SCENARIOS if name in PACKAGES and SCENARIOS[name].models])
 def rig(request, server, project):
     """Once for each format that calls a model."""
     return Rig(request.param, server, project)

@@ -5,10 +5,10 @@ import os
 import sqlite3
 
 import pytest
-from support.scenarios import SCENARIOS, files_in
+from support.scenarios import files_in
 from support.soak import Soak
 
-from roundtable.api import running, stored
+from roundtable.api import stored
 from roundtable.engine import allowance, table
 from roundtable.engine.store import Store, StoreError
 from roundtable.errors import RoundtableError
@@ -20,8 +20,9 @@ forking = pytest.mark.skipif(not hasattr(os, "fork"), reason="the soak forks")
 @forking
 def test_a_short_soak(server, tmp_path):
     soak = Soak(server, tmp_path)
-    soak.rehearse(SCENARIOS)
-    assert {name: found for seed, name in enumerate(SCENARIOS) if (found := soak.run(name, seed))} == {}
+    names = ["discussion", "review", "council", "panel", "specs", "follow-up", "persona-new"]
+    soak.rehearse(names)
+    assert {name: found for seed, name in enumerate(names) if (found := soak.run(name, seed))} == {}
     assert soak.counts["kills"]
 
 

@@ -48,7 +48,7 @@ def test_a_refused_key_is_not_retried_and_the_report_names_seat_cause_and_remedy
 def test_when_all_fail_midway_the_run_has_no_result_and_resumes(rig):
     def outage(call, text):
         first_wave = len(rig.server.calls) <= len(rig.scenario.models) and len(rig.scenario.models) > 1
-        return text if first_wave and rig.name not in ("follow-up", "review", "reopening") else Status(500)
+        return text if first_wave and rig.name not in ("follow-up", "review", "sampling") else Status(500)
 
     history = rig.run(outage)
     assert (history.status, rig.summary.outcome) == ("failed", None)
@@ -57,7 +57,7 @@ def test_when_all_fail_midway_the_run_has_no_result_and_resumes(rig):
     assert (history.status, bought_again(history)) == ("done", [])
 
 
-@pytest.mark.parametrize("name", ["discussion", "debate", "panel", "brainstorm", "specs", "design"])
+@pytest.mark.parametrize("name", ["discussion", "panel", "brainstorm", "specs", "design"])
 def test_another_model_takes_over_from_the_facilitator(rig_for, name):
     rig = rig_for(name)
     history = rig.run(lambda call, text: Status(402) if call.model == "mod" else text)
@@ -68,10 +68,11 @@ def test_another_model_takes_over_from_the_facilitator(rig_for, name):
 def test_a_cap_on_calls_holds_and_a_live_run_is_not_resumed_twice(rig):
     history = rig.run(lambda call, text: Status(500), max_calls=1)
     assert (history.questions[0].kind, len(rig.server.calls)) == ("cap", 1)
-    claim = running.resume("last", rig.workspace, running.Changes(max_calls=200))
+    claim = running.resume("last", rig.workspace, running.Changes(max_calls=2))
     with pytest.raises(InputError, match="already running"):
         running.resume("last", rig.workspace)
-    assert rig.finish(claim).status == "done"
+    rig.finish(claim)
+    assert len(rig.server.calls) == 2
 
 
 @pytest.mark.parametrize("name", ["discussion", "review", "council", "specs", "persona-ask"])

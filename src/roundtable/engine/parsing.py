@@ -28,6 +28,7 @@ _REFUSAL = re.compile(
 _FIRST_KEY = re.compile(r"""\{\s*["'“”]?([^"'“”:{}]{1,80})""")
 # The group holds what changes a number: a sign, or what stands between two digits.
 _SEPARATOR = re.compile(r"(^-(?=\d)|(?<=\d)[\s_-]+(?=\d))|[\s_\-*`]+")
+_HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _SEVERAL = "the reply held several different answers; give exactly one JSON object"
 _NUMBER = re.compile(r"([+-]?(?:\d{1,12}(?:[.,]\d{1,2}|\.\d+)?|\.\d+))\s*(%?)")
 _LONGEST_NOTICE = 400
@@ -58,7 +59,7 @@ def _parse(text: str, schema: Schema, reply: type[R]) -> R:
     straight = {0x201C: '"', 0x201D: '"', 0xA0: " "}
     found = _objects(text, wanted) or _objects(text.translate(straight), wanted)
     if not found:
-        raise _why_no_object(text)
+        raise _why_no_object(text, wanted)
     replies: list[R] = []
     failures: list[UnusableReplyError] = []
     for value in _likeliest(found, wanted):
@@ -114,7 +115,7 @@ def _likeliest(found: list[_Pairs], wanted: set[str]) -> list[_Pairs]:
     return answers or found[-1:]
 
 
-def _why_no_object(text: str) -> UnusableReplyError:
+def _why_no_object(text: str, wanted: set[str]) -> UnusableReplyError:
     bare = _CONTROL_TOKEN.sub("", text).strip()
     if not bare:
         what = "held only a control token" if text.strip() else "was empty"
@@ -124,7 +125,19 @@ def _why_no_object(text: str) -> UnusableReplyError:
             return UnusableReplyError(f"the model refused: {bare}", final=True)
         if _LOGIN.search(bare):
             return UnusableReplyError(f"the reply was a login message: {bare}", final=True)
-    return UnusableReplyError("the reply held no complete, valid JSON object")
+    return UnusableReplyError(f"the reply held no complete, valid JSON object{_syntax_fault(text, wanted)}")
+
+
+def _syntax_fault(text: str, wanted: set[str]) -> str:
+    starts = [key.start() for key in _FIRST_KEY.finditer(text) if _folded(key[1]) in wanted]
+    try:
+        if starts:
+            json.JSONDecoder(strict=False).raw_decode(text, starts[-1])
+    except json.JSONDecodeError as error:
+        return f" (line {error.lineno}: {error.msg.removesuffix(' at').lower()})"
+    except (RecursionError, ValueError):
+        pass
+    return ""
 
 
 def _validate(value: _Pairs, schema: Schema, reply: type[R]) -> R:
@@ -176,7 +189,7 @@ def _conform_object(value: Any, schema: Schema, path: str, problems: list[str]) 
         if name is None:
             if _is_keyed_by_id(schema):
                 problems.append(f"{path} has {key[:40]!r}, which does not exist")
-        elif given.setdefault(name, item) != item:
+        elif (first := given.setdefault(name, item)) is not item and first != item:
             problems.append(f"{name} is given twice, with different values")
     result = {}
     for name, part in schema["properties"].items():
@@ -220,4 +233,6 @@ def _number(value: Any, schema: Schema) -> float | None:
 
 
 def _folded(name: str) -> str:
-    return _SEPARATOR.sub(lambda gap: "-" if gap[1] else "", name).rstrip(".").casefold()
+    return (
+        _SEPARATOR.sub(lambda gap: "-" if gap[1] else "", name.translate(_HALF_WIDTH)).rstrip(".").casefold()
+    )
