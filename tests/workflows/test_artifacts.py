@@ -141,11 +141,10 @@ def test_invented_ids_never_reach_a_document(table, server):
     assert dangling(table) == set()
 
 
-def test_a_requirement_without_a_criterion_is_sent_back(table, server):
+@pytest.mark.parametrize("flaw", [{"acceptance_criteria": []}, {"title": "A short name."}])
+def test_a_requirement_without_a_criterion_or_a_real_title_is_sent_back(table, server, flaw):
     server.script = Script(
-        propose=lambda call: (
-            {} if "sent back" in call.prompt else {"requirements": [{"acceptance_criteria": []}]}
-        )
+        propose=lambda call: {} if "sent back" in call.prompt else {"requirements": [flaw]}
     )
     run(table)
     assert len(table.calls("Proposal")) == 4

@@ -18,6 +18,13 @@ from roundtable.reports.discussion import context_quotations, facilitators_analy
 from roundtable.reports.transcript import escalation_in_words, transcript
 
 _TONES: dict[str, b.Tone] = {"support": "for", "stand_aside": "between", "block": "against"}
+# The stances that go against each outcome.
+_AGAINST = {
+    "accepted": ("block", "stand_aside"),
+    "open": ("block",),
+    "rejected": ("support",),
+    "deferred": ("support",),
+}
 
 
 def page(history: History) -> b.Page:
@@ -86,7 +93,7 @@ def _votes(history: History, settings: WorkflowSettings, artifacts: Sequence[Art
         b.Quote(stand_in_words(stand), f"on {artifact.id} {artifact.title}")
         for artifact in voted
         for stand in artifact.stands
-        if stand.stance == "block" or (stand.stance == "stand_aside" and artifact.state == "accepted")
+        if stand.stance in _AGAINST[artifact.state]
     ]
     return [
         b.Heading("The vote" if history.status == "done" else "Votes so far: not a result"),

@@ -32,7 +32,16 @@ def offers(reply: Proposal, clean: Callable[[str], str], **origin: Any) -> Itera
 
 
 def flaws(reply: Proposal) -> list[str]:
-    return [
+    drafts = [draft for name in FIELDS.values() for draft in getattr(reply, name)]
+    echoed = {
+        name: None
+        for draft in drafts
+        for name, asked in type(draft).model_fields.items()
+        if (text := getattr(draft, name))
+        and isinstance(text, str)
+        and terms(text) == terms(asked.description or "")
+    }
+    return [f"{name} only repeats the instruction; write it for this product" for name in echoed] + [
         f'"{chosen.name}" is both chosen and turned down; name a different alternative'
         for decision in reply.decisions
         for chosen in decision.chosen

@@ -16,7 +16,7 @@ from roundtable.formats.workflows.documents.publishing import publish
 from roundtable.formats.workflows.documents.reading import read_shelf
 from roundtable.formats.workflows.drafts import Offer
 from roundtable.formats.workflows.floor import ItemFloor
-from roundtable.formats.workflows.identifiers import NOUNS
+from roundtable.formats.workflows.identifiers import NOUNS, map_text
 from roundtable.formats.workflows.ledger import Ledger
 from roundtable.formats.workflows.profile import AgendaItem
 from roundtable.formats.workflows.proposing import propose, rate_ideas
@@ -122,12 +122,16 @@ async def _conclude(
     table: Table, discussion: Settings, ledger: Ledger, settings: WorkflowSettings, results: list[ItemResult]
 ) -> Conclusion:
     artifacts = list(ledger.artifacts.values())
-    disputed = [artifact.label for artifact in artifacts if artifact.state == "open"]
+    disputed = [artifact.title for artifact in artifacts if artifact.state == "open"]
     subject = "The agenda is done." + (f" Still undecided: {'; '.join(disputed)}." if disputed else "")
     floor = ItemFloor(table, discussion, subject=subject, item=settings.items[-1], ledger=ledger)
-    decided = [a.label for a in artifacts if a.state == "accepted" and a.kind not in ("OQ", "CONF")]
+    # Without IDs, which a small model strings together in place of an answer.
+    adopted = [a for a in artifacts if a.state == "accepted" and a.kind not in ("OQ", "CONF")]
+    decided = [f"{NOUNS[artifact.kind]}: {artifact.title}" for artifact in adopted]
     turn = await analyse(floor, "analysis", decided)
-    written = {"analysis": turn.reply, "analyst": turn.model} if turn else {}
+    written = (
+        {"analysis": map_text(turn.reply.model_dump(), ledger.clean), "analyst": turn.model} if turn else {}
+    )
     return Conclusion.model_validate({"decided": decided, **_result(settings, results), **written})
 
 

@@ -7,8 +7,8 @@ from roundtable.formats.workflows.records import Artifact, Entry, Stand
 from roundtable.pages.blocks import Block, Bullets, Grid, Heading, Inline, Paragraph, Strong, labelled
 
 # Lines about the meeting, not the product. They name seats, so no prompt carries them.
-PROVENANCE = ("Status", "Proposed by", "Vote", "Dissent")
-_IN_THE_TITLE = ("question", "decision")
+PROVENANCE = ("Status", "Proposed by", "Vote", "Dissent", "Objection")
+_SHOWN_ELSEWHERE = ("question", "decision", "resolution")
 _STANCES = {"support": "supports", "stand_aside": "stands aside", "block": "blocks"}
 _DECIDERS = {
     "vote": "",
@@ -53,14 +53,19 @@ def entry_blocks(artifact: Artifact, titles: Mapping[str, str], item: str, seats
         rows = [[option.name, " ".join(option.pros), " ".join(option.cons)] for option in artifact.options]
         long.append(Grid(["Option", "For", "Against"], rows))
     if artifact.kind == "CONF":
-        meeting = [labelled("Status", "resolved" if artifact.state == "accepted" else "open")]
+        resolution = artifact.fields["resolution"]
+        meeting = [
+            labelled("Resolution", str(resolution or "none")),
+            labelled("Status", "resolved" if resolution else "open"),
+        ]
     else:
         dissent = [stand for stand in artifact.stands if stand.stance != "support"]
+        objection = "Dissent" if artifact.state == "accepted" else "Objection"
         meeting = [
             labelled(
                 "Status", " ".join([status(artifact), provenance(artifact, item), vote(artifact, seats)])
             ),
-            *(labelled("Dissent", stand_in_words(stand)) for stand in dissent),
+            *(labelled(objection, stand_in_words(stand)) for stand in dissent),
         ]
     body = [Bullets(short), *long, *map(Paragraph, meeting)] if long else [Bullets([*short, *meeting])]
     return [Heading(f"{artifact.id}: {artifact.title}", 3), Paragraph(artifact.description), *body]
@@ -83,9 +88,7 @@ def vote(artifact: Artifact, seats: int) -> str:
     if not artifact.stands:
         return ""
     support = artifact.taking("support")
-    if len(support) == seats:
-        return f"Supported by all {seats} seats in round {artifact.decided_in}."
-    who = f": {', '.join(support)}" if support else ""
+    who = f": {', '.join(support)}" if 0 < len(support) < seats else ""
     return f"Supported by {len(support)} of {seats} in round {artifact.decided_in}{who}."
 
 
@@ -99,7 +102,7 @@ def _facts(artifact: Artifact) -> Iterator[tuple[str, list[str]]]:
         if isinstance(value, bool):
             value = "yes" if value else "no"
         if value is None:
-            value = "none" if name == "resolution" else "not assessed"
+            value = "not assessed"
         in_its_record = "record" in artifact.links and name in ("context", "consequences")
-        if value and name not in _IN_THE_TITLE and not in_its_record:
+        if value and name not in _SHOWN_ELSEWHERE and not in_its_record:
             yield as_title(name), value if isinstance(value, list) else [value]

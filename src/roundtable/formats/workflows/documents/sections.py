@@ -20,8 +20,10 @@ def sections(
 ) -> dict[str, list[Block]]:
     """Every section in order, empty ones too. Ideas are ranked by support."""
     groups: dict[str, str] = {kind.prefix: as_title(kind.session_key) for kind in settings.artifact_types}
-    order = [groups[kind.prefix] for kind in sorted(settings.artifact_types, key=lambda k: not k.is_primary)]
-    result: dict[str, list[Block]] = {title: [] for title in [*order, UNDECIDED, NOT_ADOPTED]}
+    kinds = sorted(settings.artifact_types, key=lambda kind: not kind.is_primary)
+    adopted = [groups[kind.prefix] for kind in kinds if kind.prefix != "CONF"]
+    order = [*adopted, UNDECIDED, groups.get("CONF", UNDECIDED), NOT_ADOPTED]
+    result: dict[str, list[Block]] = {title: [] for title in order}
     items = {item.name: item.heading for item in settings.items}
     for one in sorted(artifacts, key=lambda one: -len(one.taking("support")) if one.kind == "IDEA" else 1):
         apart = UNDECIDED if one.state == "open" else NOT_ADOPTED
