@@ -220,3 +220,12 @@ def test_a_model_of_another_size_can_take_over_without_changing_the_past(table, 
     history = table.resume(models=[server.model(after)], max_calls=10)
     assert (history.outcome.extras["candidates"], history.outcome.decision) == (voted_on, voted_on[0])
     assert '<data name="refinement">' in server.calls[-1].prompt
+
+
+def test_long_options_are_named_by_their_first_words(table):
+    long = (
+        "Keep the ledger in one managed relational database with nightly backups and point-in-time recovery"
+    )
+    history = table.discuss(options=[f"{long} in Paris", f"{long} in Oslo", 'Call it "Ledger"'])
+    assert offered(table.calls("Ballot")[0]) == [f"{long[:71]}…", "Option 2", "Call it 'Ledger'"]
+    assert history.outcome.decision == f"{long} in Paris"

@@ -11,7 +11,7 @@ from roundtable.formats.discussion.records import Candidate, Slate
 from roundtable.formats.discussion.replies import NO_CHOICE, Grouping, Motion
 from roundtable.inputs.text import words
 
-_LONGEST_ID = 80
+_LONGEST_ID = 72
 
 
 def add_candidate(floor: Floor, text: str, proposed_by: Sequence[str] = (), *, merged: bool = False) -> None:
@@ -25,9 +25,11 @@ def add_candidate(floor: Floor, text: str, proposed_by: Sequence[str] = (), *, m
     everyone = [*floor.candidates, *(known for vote in floor.votes for known in vote.candidates)]
     taken = {_essence(NO_CHOICE), *(_essence(known.id) for known in everyone if known.text != text)}
     # Some servers refuse quotes and backslashes in a schema's choices.
-    name = text.replace('"', "'").replace("\\", "/") if len(text) <= _LONGEST_ID else ""
+    name = text.replace('"', "'").replace("\\", "/")
+    if len(name) > _LONGEST_ID:  # under a bare number, a small model gives reasons for the wrong one
+        name = (name[:_LONGEST_ID].rpartition(" ")[0] or name[:_LONGEST_ID]) + "…"
     number = len(floor.candidates)
-    while not name or _essence(name) in taken:
+    while _essence(name) in taken:
         name = f"Option {(number := number + 1)}"
     floor.candidates.append(Candidate(id=name, text=text, proposed_by=list(proposed_by), merged=merged))
 
