@@ -7,6 +7,12 @@ from roundtable.formats.panel.minutes import Minutes
 from roundtable.formats.panel.recount import recheck
 
 ONCE_OR_FOR_GOOD = pytest.mark.parametrize(("times", "counts"), [(1, (1, 0)), (3, (2, 1))])
+# SmolLM2-1.7B wrote this.
+EMPTY = (
+    "Raising prices by 30% is a serious decision that requires thorough analysis. Consider the impact on "
+    "your business, the market conditions, and your customers' expectations. It's essential to weigh the "
+    "pros and cons and make an informed decision."
+)
 SOUND = "Prices decide margin, payroll, rent and runway."
 
 
@@ -24,6 +30,7 @@ def assert_outcome(stage, gate, counts, why, judge="code"):
         ("grounded", {"cites": ["one-loud-move"]}, "one-loud-move, which belongs to The Privateer"),
         ("grounded", {"statement": f"{SOUND} See [H7]."}, "it cites H7, which does not exist"),
         ("grounded", {"cites": []}, "it cites none"),
+        ("not generic", {"statement": EMPTY}, "generic"),
         ("own voice", {"statement": f"{SOUND}\nPrivateer: I agree."}, "it speaks for The Privateer"),
         ("on topic", {"statement": "Tulips bloom best in sandy Dutch soil."}, "does not touch the topic"),
         ("in bounds", {"statement": f"{SOUND} Churn is 47%."}, "it gives 47% with no source"),

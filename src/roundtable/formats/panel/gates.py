@@ -21,6 +21,7 @@ _FILLER = terms("""
     interesting issue key like many matter need option overall perspective point potential pros question
     really right risk several side situation stakeholder sure take thing think topic trade ultimately
     valid various view way weigh well
+    analysis business condition customer expectation impact informed make market require serious thorough
 """)
 _FEWEST_OWN_TERMS = 4
 _RUN = 3  # words in a row

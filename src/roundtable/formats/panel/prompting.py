@@ -101,6 +101,7 @@ class Prompter:
             # A small model fills in every field it is offered, so it gets these only to mend a fault.
             omit += ["outside_knowledge", "headline", "lesson"]
             omit += [] if problems else ["assumptions", "departs"]
+            choices["stance"] = ["agree", "disagree", "nuanced"]  # it must give a view, so it has one
             if answering and (claims := quotable([answering])):
                 choices["quote"] = claims
         optional = dict.fromkeys(("moved_by", "departs", "lesson", "outside_knowledge"), (0, 1))

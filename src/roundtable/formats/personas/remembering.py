@@ -146,16 +146,18 @@ async def run_remember(table: Table) -> Outcome:
     kept = [insight for insight in settings.insights if insight.id in ids]
     for name, folder in settings.folders.items():
         if texts := [insight.text for insight in kept if insight.persona == name]:
-            if name in settings.built_in:
-                _copy_built_in(table, name, folder)
-            _append(table, name, file_in(table.project / folder, MEMORY), settings.heading, texts)
+            path = table.project / folder / MEMORY
+            if name in settings.built_in and _copy_built_in(table, name, folder) and not path.exists():
+                source = BUILT_IN / name / MEMORY
+            else:
+                path = source = file_in(path.parent, MEMORY)
+            # Read now, so that edits made in the meantime stay, and a replay adds nothing twice.
+            _append(table, name, path, read_text(source), settings.heading, texts)
     insights = [i.model_dump() | {"approved": i.id in ids} for i in settings.insights]
     return Outcome(result="remembered" if kept else "nothing_remembered", extras={"insights": insights})
 
 
-def _append(table: Table, name: str, path: Path, heading: str, texts: Sequence[str]) -> None:
-    # Read now, so that edits made in the meantime stay, and a replay adds nothing twice.
-    memory = read_text(path)
+def _append(table: Table, name: str, path: Path, memory: str, heading: str, texts: Sequence[str]) -> None:
     new = [text for text in texts if not _holds(memory, text)]
     # After a kill the file may hold them already, and must still be recorded as written.
     if table.remember(f"due/{name}", Due, lambda: Due(texts=new)).texts:
@@ -180,12 +182,16 @@ async def _ask(table: Table, settings: Settings) -> list[str]:
     return answer.value if answer else []
 
 
-def _copy_built_in(table: Table, name: str, folder: str) -> None:
-    def look() -> Due:
-        return Due(texts=[] if (table.project / folder).exists() else [SOUL, DNA, MEMORY])
+def _copy_built_in(table: Table, name: str, folder: str) -> bool:
+    """All but its memory, which is written with the insights. False if the project has it already."""
 
-    for file in table.remember(f"copy/{name}", Due, look).texts:
+    def look() -> Due:
+        return Due(texts=[] if (table.project / folder).exists() else [SOUL, DNA])
+
+    files = table.remember(f"copy/{name}", Due, look).texts
+    for file in files:
         table.publish(f"copy/{name}/{file}", f"{folder}/{file}", read_text(BUILT_IN / name / file))
+    return bool(files)
 
 
 def recheck(history: History) -> list[str]:
