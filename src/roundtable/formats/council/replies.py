@@ -81,7 +81,7 @@ class Amendment(Reply):
     """A small model answers one point at a time, and can only add text."""
 
     text: Passage = Field(description="the new text for the design")
-    rationale: Sentence = Field(description="what this gains, or why it is not worth it")
+    rationale: Sentence = Field(description="explain")
     disposition: Disposition = Field(default="accepted", description="accepted or rejected")
 
 

@@ -24,7 +24,7 @@ class Critique(Reply):
 
 
 class Opinion(Reply):
-    reason: Sentence = Field(description="why it is right or wrong")
+    reason: Sentence = Field(description="explain")
     stance: Stance = Field(description="your view of it")
     same_as: list[str] = Field(default=[], description="only if it is the very same fault: your own finding")
 
