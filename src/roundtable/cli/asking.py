@@ -40,13 +40,13 @@ def next_command(question: Question, run: str, home: Path) -> str:
     return f"Answer with: roundtable answer {run} TEXT"
 
 
-async def ask_in_place(question: Question) -> str | None:
+async def ask_in_place(question: Question, *, on_screen: bool) -> str | None:
     """None leaves the run waiting."""
     out = console(stderr=True)
-    if question.problem:
-        out.print(plain(question.problem, "red"))
-    else:
+    if not on_screen:
         show_question(question, numbered=True)
+    elif question.problem:
+        out.print(plain(question.problem, "red"))
     if question.items:
         out.print(plain("Give one `ID: answer` a line, then an empty line. Ctrl-D answers later.", "dim"))
     elif question.kind != "pause":

@@ -118,12 +118,14 @@ def _pastes(forecast: preparing.Forecast) -> list[str]:
 
 async def _watched(claim: running.Claim, history: History) -> History:
     view = LiveView(history) if sys.stderr.isatty() else PlainView()
+    asked: list[str] = []
 
     async def person(question: Question) -> str | None:
         if question.kind == "paste":  # a terminal cuts long pasted lines
             return None
+        asked.append(question.step)
         with view.paused():
-            return await asking.ask_in_place(question)
+            return await asking.ask_in_place(question, on_screen=asked[-2:] == [question.step] * 2)
 
     in_place = sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
     with view.showing():
