@@ -150,8 +150,11 @@ print(sorted({"pydantic_ai", "openai", "anthropic", "numpy"} & set(sys.modules))
 
 
 def test_a_very_long_prompt_is_reserved_at_the_providers_second_rate(monkeypatch):
-    monkeypatch.setenv("GOOGLE_API_KEY", "test-key")
-    info = open_model("google:gemini-2.5-pro", ModelSettings()).info
+    def cost(self, tokens):
+        return (tokens.input + 10 * tokens.output) * (2 if tokens.input > 200_000 else 1) / 1e6
+
+    monkeypatch.setattr("roundtable.models.prices.Tariff.cost", cost)  # listed prices change with the date
+    info = open_model("compat:a@http://localhost:1/v1", ModelSettings()).info
     short, long = (Request("word " * words, "", "", {}, 1000) for words in (0, 300_000))
     assert worst_case(info, short) == pytest.approx(1000 * 10 / 1e6, rel=0.01)
-    assert worst_case(info, long) >= (300_000 * 2.5 + 1000 * 15) / 1e6
+    assert worst_case(info, long) >= (300_000 + 1000 * 10) * 2 / 1e6

@@ -10,6 +10,7 @@ from support.calling import KEY, REQUEST, ask, outcome, using
 from support.programs import StandIn, eventually
 
 from roundtable.models.catalog import installed_programs
+from roundtable.models.programs.envelopes import ClaudeEvents
 from roundtable.models.prompted import prompt_with_schema
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-ins are POSIX executables")
@@ -211,3 +212,10 @@ def test_installed_programs_are_found_without_being_run(stand_in):
     program = stand_in("codex", "")
     assert installed_programs() == ["cli:codex"]
     assert program.facts == {}
+
+
+def test_claudes_error_about_its_output_limit_is_a_cut_off_reply():
+    said = "API Error: Claude's response exceeded the 32000 output token maximum."
+    events = ClaudeEvents()
+    events.feed(json.dumps({"type": "result", "is_error": True, "result": said}).encode(), last=True)
+    assert (events.finish, events.failure) == ("length", "")

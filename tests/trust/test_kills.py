@@ -98,4 +98,5 @@ def test_a_file_that_is_a_link_out_of_the_project_is_not_written(rig_for, tmp_pa
     (link := rig.project / "personas" / "bursar" / "MEMORY.md").symlink_to(outside)
     assert (rig.run(approve="all").status, outside.read_text()) == ("failed", "mine\n")
     link.unlink()
+    link.write_text("A plain file.\n")
     assert rig.resume().status == "done"

@@ -78,6 +78,8 @@ class ClaudeEvents(EventLines):
         self.text = str(event.get("result") or "")
         if event.get("stop_reason") in ("refusal", "max_tokens"):
             self.finish = "refusal" if event["stop_reason"] == "refusal" else "length"
+        elif event.get("is_error") and "output token maximum" in self.text:
+            self.finish = "length"
         elif event.get("is_error") or event.get("subtype") != "success":
             self.failure = self.text or " ".join(event.get("errors") or []) or str(event.get("subtype"))
         usage = event.get("usage") or {}
