@@ -10,6 +10,8 @@ import httpx2
 import huggingface_hub
 import numpy as np
 import pytest
+from huggingface_hub.utils import hf_raise_for_status
+from huggingface_hub.utils._xet_progress_reporting import XetDownloadProgressReporter
 
 from roundtable.errors import InputError
 from roundtable.inputs.model_settings import ModelSettings
@@ -227,3 +229,35 @@ def test_a_refused_choice_of_the_users_is_fatal(hub):
     with pytest.raises(ModelError, match=r"refused someone/private \(HTTP 403\)") as caught:
         asyncio.run(model.prepare(lambda _: None))
     assert caught.value.kind == "fatal"
+
+
+@pytest.mark.parametrize(("status", "remedy"), [(403, "terms"), (402, "allowance"), (429, "few minutes")])
+def test_a_refusal_by_the_hub_has_its_own_remedy(monkeypatch, status, remedy):
+    response = httpx2.Response(status, request=httpx2.Request("GET", "http://hub.invalid"))
+    monkeypatch.setattr(huggingface_hub.HfApi, "model_info", lambda *_, **__: hf_raise_for_status(response))
+    with pytest.raises(ModelError, match=f"HTTP {status}") as caught:
+        fetch.obtain([LAST], lambda _: None)
+    assert remedy in caught.value.remedy
+
+
+def test_a_xet_download_counts_each_byte_once(hub, monkeypatch):
+    (hub.folder / "m.gguf").write_bytes(bytes(1000))
+
+    def download(repo, name, tqdm_class, **options):
+        halfway = SimpleNamespace(
+            total_bytes=1000,
+            total_bytes_completed=400,
+            total_transfer_bytes_completed=500,
+            total_bytes_completion_rate=None,
+            total_transfer_bytes_completion_rate=None,
+        )
+        with XetDownloadProgressReporter(
+            reconstruction_desc=name, total=1000, log_level=0, tqdm_class=tqdm_class
+        ) as reporter:
+            reporter.update_progress(halfway)
+        return str(hub.folder / name)
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    notices = []
+    fetch.obtain([LAST], notices.append)
+    assert [n.done for n in notices if n.total] == [0, 400, 500, 1000]

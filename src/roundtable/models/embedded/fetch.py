@@ -16,6 +16,14 @@ from roundtable.models.embedded.sources import DiskModel, HubModel, Source
 Report = Callable[[Progress], None]
 
 _SMALL_FILES = (*checkpoint.DESCRIPTION_FILES, checkpoint.TEMPLATE_FILE, checkpoint.INDEX_FILE)
+_REFUSALS = {
+    **dict.fromkeys(
+        (401, 403, 404),
+        "Check the name. A private model needs HF_TOKEN; a gated one also needs its terms accepted.",
+    ),
+    402: "Your account's download allowance is used up. Raise it, or give a model on disk as local:PATH.",
+    429: "It has had too many requests. Try again in a few minutes, or set HF_TOKEN for a higher limit.",
+}
 
 
 def obtain(choices: list[Source], report: Report) -> DiskModel:
@@ -45,12 +53,9 @@ def _download(model: HubModel, report: Report) -> DiskModel:
 
 def _download_failure(model: HubModel, error: BaseException) -> ModelError:
     response = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
-    if response is not None and response.status_code in (401, 403, 404):
-        return ModelError(
-            "fatal",
-            f"The model hub refused {model.repo} (HTTP {response.status_code}).",
-            "Check the name. A gated or private model needs HF_TOKEN.",
-        )
+    if response is not None and (remedy := _REFUSALS.get(response.status_code)):
+        cause = f"The model hub refused {model.repo} (HTTP {response.status_code})."
+        return ModelError("fatal", cause, remedy)
     reason = str(error).partition("\n")[0].rstrip(".") or type(error).__name__
     return ModelError(
         "fatal",
@@ -101,10 +106,12 @@ def _fetch(model: HubModel, sizes: dict[str, int], report: Report) -> Path:
         def __init__(self, *args: Any, **options: Any) -> None:
             super().__init__(*args, **{**options, "disable": True})  # type: ignore[no-untyped-call]
             sizes[name] = sizes[name] or options.get("total") or 0  # a mirror may list no sizes
-            done[name] = options.get("initial", 0)
+            self._counted: int = options.get("initial", 0)
 
         def update(self, n: float | None = 1) -> None:
-            done[name] += int(n or 0)
+            # A Xet download has two bars for one file: bytes received, and bytes written.
+            self._counted += int(n or 0)
+            done[name] = max(done[name], self._counted)
             announce()
 
     announce()
