@@ -79,10 +79,14 @@ def test_claude_gets_no_tools_no_file_mentions_and_no_api_key(stand_in, monkeypa
     assert "ANTHROPIC_API_KEY" not in program.facts["env"]
 
 
-def test_codex_is_read_only(stand_in):
+def test_codex_is_read_only_and_gets_no_api_key(stand_in, monkeypatch):
+    monkeypatch.setenv("CODEX_API_KEY", KEY)
     program = stand_in("codex", answering("codex"))
     ask("cli:codex")
     assert value_of("--sandbox", program) == "read-only"
+    for feature in ("shell_tool", "apps", "plugins", "multi_agent", "image_generation"):
+        assert f"features.{feature}=false" in program.facts["arguments"]
+    assert "CODEX_API_KEY" not in program.facts["env"]
 
 
 def test_gemini_is_denied_tools_and_sees_no_file_mention(stand_in):
@@ -145,6 +149,10 @@ def test_a_login_message_is_fatal_whatever_the_exit_code(stand_in, name, body):
             "too long",
         ),
         ("emit({'type': 'result', 'is_error': True, 'result': 'You hit your limit'})", "fatal", "allowance"),
+        ("sys.exit('Selected model is at capacity.')", "busy", "at capacity"),
+        ("sys.exit('We are experiencing high demand')", "busy", "high demand"),
+        ("sys.exit('Quota exceeded for quota metric: requests per minute')", "busy", "per minute"),
+        ("sys.exit('Quota exceeded for quota metric: requests per day')", "fatal", "allowance"),
         ("sys.exit('Cannot use ' + os.environ['OTHER_API_KEY'])", "transient", "Cannot use [key]"),
     ],
 )

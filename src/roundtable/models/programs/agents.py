@@ -60,12 +60,18 @@ AGENTS = {
             "--ignore-user-config",  # which would bring its MCP servers
             *("-c", "features.shell_tool=false"),
             *("-c", "features.view_image=false"),
+            # These are on by default, and apps reach the accounts that the login has connected.
+            *("-c", "features.apps=false"),
+            *("-c", "features.plugins=false"),
+            *("-c", "features.multi_agent=false"),
+            *("-c", "features.image_generation=false"),
             *("-c", "web_search=disabled"),
         ),
         envelope=CodexEvents,
         window=180_000,
         login="Run `codex login`.",
         preamble=_PREAMBLE,
+        withheld=("CODEX_API_KEY",),  # it would be billed in place of the login
     ),
     "gemini": Agent(
         arguments=(

@@ -18,7 +18,7 @@ _ALLOWANCE = re.compile(
 )
 _OTHERS: list[tuple[str, FaultKind, str, str]] = [
     (r"prompt is too long|context (?:window|length)", "too_long", "found the prompt too long", ""),
-    (r"\b(?:429|529)\b|rate.limit|overloaded", "busy", "is busy", ""),
+    (r"\b(?:429|529)\b|rate.limit|overloaded|at capacity|high demand|per minute", "busy", "is busy", ""),
     (
         r"(?:unknown|unexpected|unrecognized) (?:option|argument|flag)",
         "fatal",
@@ -39,7 +39,7 @@ def refusal_to_work(spec: str, said: str, login: str, keys: list[str]) -> ModelE
     """The fault, if the words ask for a login or say that the allowance is spent."""
     if _LOGIN.search(said):
         return ModelError("fatal", f"{spec} is not logged in ({_excerpt(said, keys)}).", login)
-    if _ALLOWANCE.search(said):
+    if _ALLOWANCE.search(said) and "per minute" not in said.lower():  # Google calls a rate limit a quota
         cause = f"{spec} has used up its allowance ({_excerpt(said, keys)})."
         return ModelError("fatal", cause, "Wait for it to renew, or choose another model.")
     return None
