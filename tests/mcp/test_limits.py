@@ -91,3 +91,12 @@ def test_the_home_folder_is_not_taken_for_a_project(cli, project, monkeypatch):
     assert result.code == 2
     assert "--project" in result.err
     assert cli("mcp", "--project", "missing").code == 2
+
+
+async def test_a_full_disk_is_a_tool_error(connect, monkeypatch):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("roundtable.api.running.begin", full)
+    async with connect("a") as agent:
+        assert "No space left on device" in await agent.refused("discuss", topic="Which queue?")

@@ -79,9 +79,15 @@ async def _call_tool(
             _parsed(TOOLS[params.name], params.arguments or {}), tell
         )
     except RoundtableError as error:
-        return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
+        return _failed(str(error))
+    except OSError as error:  # the SDK would send a protocol error, which the agent may never see
+        return _failed(f"{error}\nCheck the path, its permissions and free disk space.")
     text = json.dumps(result, ensure_ascii=False)
     return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=result)
+
+
+def _failed(reason: str) -> types.CallToolResult:
+    return types.CallToolResult(content=[types.TextContent(text=reason)], is_error=True)
 
 
 def _parsed(tool: type[Tool], arguments: dict[str, Any]) -> Tool:
