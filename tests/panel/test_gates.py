@@ -31,6 +31,7 @@ def assert_outcome(stage, gate, counts, why, judge="code"):
         ("grounded", {"statement": f"{SOUND} See [H7]."}, "it cites H7, which does not exist"),
         ("grounded", {"cites": []}, "it cites none"),
         ("not generic", {"statement": EMPTY}, "generic"),
+        ("not generic", {"statement": "Fewer customers at a sound price beat a crowd."}, "it recites"),
         ("own voice", {"statement": f"{SOUND}\nPrivateer: I agree."}, "it speaks for The Privateer"),
         ("on topic", {"statement": "Tulips bloom best in sandy Dutch soil."}, "does not touch the topic"),
         ("in bounds", {"statement": f"{SOUND} Churn is 47%."}, "it gives 47% with no source"),

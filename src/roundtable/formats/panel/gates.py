@@ -102,6 +102,9 @@ class Gates:
         return grounding.out_of_bounds(statement.passages, statement.assumptions, known)
 
     def _generic(self, statement: Statement) -> str:
+        cited = grounding.cited_elements(statement.cites, self._minutes.personas[statement.persona])
+        if any(copies(statement.text, element.text) for element in cited):
+            return "it recites a principle, and does not apply it to the topic"
         own = terms(statement.text) - _FILLER - terms(self._topic[:300]) - terms(statement.quote)
         return "" if len(own) >= _FEWEST_OWN_TERMS else "it is generic, and says nothing concrete of its own"
 

@@ -20,7 +20,7 @@ class Declared(Reply):
 class Speech(Reply):
     quote: str = Field(default="", description="the sentence of theirs that you answer, word for word")
     cites: list[str] = Field(description="the principles you apply")
-    statement: Passage = Field(description="what you say aloud")
+    statement: Passage = Field(description="what you say about this case")
     assumptions: list[Sentence] = Field(default=[], description="each fact or figure you assume or propose")
     outside_knowledge: list[Sentence] = Field(
         default=[], description="only if the topic lies outside your knowledge: what you cannot judge"
