@@ -223,7 +223,8 @@ def test_a_failed_run_resumes_without_buying_anything_twice(table, server):
     assert "Votes so far: not a result" in table.report()
     assert not (table.project / ".s2s").exists()
     server.script, proposals = script, len(table.calls("Proposal"))
-    table.resume()
+    table.resume(models=[f"qa-lead={server.model('c')}"])
+    assert "product-manager (a), qa-lead (b, then c)" in document(table)
     assert len(table.calls("Proposal")) == proposals
     assert list(states(table)) == ["REQ-001", "REQ-002", "BR-001", "BR-002", "NFR-001", "NFR-002"]
 

@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 
@@ -5,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from support.server import Reply
 from support.workflows import Script, artifacts, dangling, document, run, states, write
 
 from roundtable.engine import table as engine_table
@@ -12,6 +14,7 @@ from roundtable.errors import RoundtableError
 from roundtable.formats.workflows.documents.overview import caption, diagram
 from roundtable.formats.workflows.documents.reading import parse_shelf, read_shelf
 from roundtable.formats.workflows.records import Entry
+from roundtable.inputs.text import estimate_tokens
 
 MARKED = re.compile(r"<!-- roundtable:start (\w+).*?<!-- roundtable:end \1 -->", re.DOTALL)
 
@@ -29,7 +32,9 @@ def test_the_three_workflows_chain_without_the_store(table, server):
     def vote(model, name, call):
         return "block" if name == "IDEA-002" or (name, model) == ("EX-001", "b") else "support"
 
-    server.script = Script(vote, lambda call: {"questions": [{}]})
+    script = Script(vote, lambda call: {"questions": [{}]})
+    # The server's usual count is too low for text so full of digits, and would look like trimming.
+    server.script = lambda call: Reply(json.dumps(script(call)), input_tokens=estimate_tokens(call.prompt))
     made = {}
     for workflow in ("brainstorm", "specs", "design"):
         server.calls.clear()

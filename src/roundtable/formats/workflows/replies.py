@@ -69,7 +69,7 @@ class Decision(Reply):
     """Either on courses already before the table (`weighed`, `choice`), or on the seat's own."""
 
     amends: str = Field(default="", description="the proposal that this replaces")
-    context: Passage = Field(description="the need that forces a choice")
+    context: Passage = Field(description="what this product needs, and why that forces a choice")
     weighed: dict[str, Weighing] = Field(default={}, description="for each option")
     choice: str = Field(default="", description="the option you choose")
     chosen: list[Course] = Field(default=[], description="the option you choose")

@@ -25,8 +25,13 @@ def decision_records(
 
 
 def seated_models(history: History) -> dict[str, str]:
-    """Without server addresses: these files are committed."""
-    return {seat.name: history.label(seat.model).partition("@")[0] for seat in history.plan.seats}
+    """The models that really spoke for each seat, without server addresses: these files are committed."""
+    turns = [turn.data for turn in history.all("turn")]
+    models = {}
+    for seat in history.plan.seats:
+        spoke = dict.fromkeys(turn["model"].partition("@")[0] for turn in turns if turn["seat"] == seat.name)
+        models[seat.name] = ", then ".join(spoke) or "absent"
+    return models
 
 
 def _record(
