@@ -204,6 +204,11 @@ def test_a_prompt_that_is_mostly_padding_is_not_taken_for_trimmed(server):
     )
 
 
+def test_a_prompt_full_of_numbers_is_not_taken_for_trimmed(server):
+    server.script = lambda call: Reply("{}", input_tokens=1022)
+    assert ask(server.model("a"), replace(REQUEST, brief="item 123456789\n" * 200)).trimmed_to is None
+
+
 def load_in_ollama(server, window):
     entry = {"name": "a:latest", "context_length": window, "details": {"parameter_size": "134.52M"}}
     server.pages["/api/ps"] = {"models": [entry | {"name": "other:latest", "context_length": 1}, entry]}
