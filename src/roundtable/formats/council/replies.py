@@ -86,7 +86,7 @@ class Amendment(Reply):
 
 
 class Check(Reply):
-    reason: Sentence = Field(description="what the design now says about it")
+    reason: Sentence = Field(description="explain")
     status: Literal["settled", "open"] = Field(description="settled or open")
 
 
@@ -102,5 +102,5 @@ class Blocker(Reply):
 class FinalReview(Reply):
     checks: dict[str, Check] = Field(default={}, description="for each of your earlier findings")
     blockers: list[Blocker] = Field(default=[], description="empty if the design can be built")
-    summary: Sentence = Field(default="", description="your judgement of the revised design")
+    summary: Sentence = Field(default="", description="conclude")
     verdict: Verdict = Field(description="pass or remaining_issues")

@@ -118,7 +118,7 @@ def _ask(table: Table, material: Material, brief: Brief, seat: Seat, part: Part,
     def gate(reply: Critique) -> list[str]:
         return unfound(material, part, [(item.section, item.quote) for item in reply.findings])
 
-    return Ask(seat, prompt, Critique, shape, gate=gate, key=key, fresh=small)
+    return Ask(seat, prompt, Critique, shape, gate=gate, key=key)
 
 
 def _review(name: str, covered: Covered[Critique], material: Material) -> Review:
@@ -142,7 +142,8 @@ def _review(name: str, covered: Covered[Critique], material: Material) -> Review
 
 
 def _finding(finding_id: str, reviewer: str, item: Criticism, place: Anchor) -> Finding:
-    said = item.model_dump(exclude={"section", "quote"}) | {"title": item.title or headline(item.issue)}
+    said = item.model_dump(exclude={"section", "quote"})
+    said["title"] = item.title or headline(item.issue)
     return Finding(id=finding_id, reviewer=reviewer, anchor=place, **said)
 
 

@@ -20,7 +20,7 @@ class Criticism(Reply):
 class Critique(Reply):
     assessments: dict[str, Passage] = Field(default={}, description="how the design fares on each count")
     findings: list[Criticism] = Field(description="worst first")
-    summary: Sentence = Field(default="", description="your overall judgement")
+    summary: Sentence = Field(default="", description="conclude")
 
 
 class Opinion(Reply):
