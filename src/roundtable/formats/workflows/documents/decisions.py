@@ -39,7 +39,7 @@ def _record(
 ) -> list[Block]:
     links = [(name.capitalize(), decision.links.get(name)) for name in ("supersedes", "serves")]
     facts = [
-        labelled("Status", status(decision)),
+        labelled("Status", status(decision) if decision.note else status(decision).rstrip(".")),
         labelled("Date", edition.date),
         labelled("Deciders", ", ".join(f"{seat} ({model})" for seat, model in deciders.items())),
         labelled("About", decision.id),
