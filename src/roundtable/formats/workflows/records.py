@@ -135,9 +135,9 @@ class ItemResult(Stored):
 class Edition(Stored):
     """The results as they are written, with their IDs checked against the documents of that moment."""
 
-    date: str
+    date: str = ""
     results: list[ItemResult]
-    moved: dict[str, str]  # IDs that someone else took during the run -> the new ones
+    moved: dict[str, str] = {}  # IDs that someone else took during the run -> the new ones
     titles: dict[str, str]  # by ID
 
     @property
