@@ -1,13 +1,11 @@
 """Notices from the reported usage that a server read only part of a prompt."""
 
-import math
 import re
 
 from roundtable.inputs.text import estimate_tokens
 
 # Tokenizers split at least this finely, so a text has no fewer tokens than these pieces.
 _PIECE = re.compile(r"[^\w\s]?[^\W\d_]{1,12}|\d{1,3}|[^\w\s]+")
-_DIGITS = re.compile(r"\d{1,3}")
 SMALLEST_WINDOW = 1024
 SPARE_TOKENS = 4  # a server that trims may keep a few free for the reply
 _MOST_OVERESTIMATE = 1.4
@@ -24,13 +22,9 @@ def was_trimmed(prompt: str, reported: int, window: int | None) -> bool:
         return False
     if window is not None and window - SPARE_TOKENS <= reported <= window:
         return True
-    # Ollama keeps half a window of a prompt that overflows it, and most windows are powers of two.
-    edge = window // 2 if window else max(2 ** round(math.log2(reported)), SMALLEST_WINDOW)
-    if abs(reported - edge) <= SPARE_TOKENS:
-        # The estimate gives each digit a token, while many tokenizers take three at once.
-        expected = estimate_tokens(prompt if window else _DIGITS.sub("0", prompt))
-        if expected > _MOST_OVERESTIMATE * reported:
-            return True
+    # Ollama keeps half a window of a prompt that overflows it.
+    if window and abs(reported - window // 2) <= SPARE_TOKENS:
+        return estimate_tokens(prompt) > _MOST_OVERESTIMATE * reported
     if reported >= len(prompt) / 4:  # the usual case, settled without counting pieces
         return False
     # Some servers count only what was not cached, so a low count alone proves nothing.
