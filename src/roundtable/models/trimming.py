@@ -1,5 +1,6 @@
 """Notices from the reported usage that a server read only part of a prompt."""
 
+import math
 import re
 
 from roundtable.inputs.text import estimate_tokens
@@ -27,6 +28,11 @@ def was_trimmed(prompt: str, reported: int, window: int | None) -> bool:
         return estimate_tokens(prompt) > _MOST_OVERESTIMATE * reported
     if reported >= len(prompt) / 4:  # the usual case, settled without counting pieces
         return False
+    # Most windows are powers of two. A whole prompt can land on one by chance, so the count must be low too.
+    edge = max(2 ** round(math.log2(reported)), SMALLEST_WINDOW)
+    low = reported < 0.9 * len(prompt) / 4 and estimate_tokens(prompt) > _MOST_OVERESTIMATE * reported
+    if not window and low and abs(reported - edge) <= SPARE_TOKENS:
+        return True
     # Some servers count only what was not cached, so a low count alone proves nothing.
     fewest = fewest_tokens(prompt)
     return reported < fewest and (estimate_tokens(prompt) > window if window else fewest > SMALLEST_WINDOW)
