@@ -3,6 +3,7 @@ import json
 import os
 import signal
 import threading
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -100,6 +101,48 @@ def test_a_lines_own_cap_stops_that_line_alone(batch):
     assert [answer["usage"]["calls"] for answer in answers(result)] == [CALLS, CALLS]
 
 
+def test_a_lines_own_cap_is_named_and_can_be_taken_away(batch, server):
+    assert "The cap of 1 calls is reached. Raise it in its line." in batch([line("One", max_calls=1)]).err
+    assert (batch([line("One")]).code, len(server.calls)) == (0, CALLS)
+
+
+def test_the_flag_replaces_the_configurations_cap(batch, server, project):
+    (project / "roundtable.yaml").write_text("max_calls: 1")
+    assert "higher cap" in batch([line("One")]).err
+    result = batch([line("One"), line("Two")], "--max-calls", 2 * CALLS)
+    assert (result.code, len(server.calls)) == (0, 2 * CALLS)
+
+
+def test_a_run_moved_to_a_model_without_a_price_cannot_pass_the_budget(batch, server, project, cli):
+    prices = {server.model("a"): {"input": 1, "output": 1}}
+    (project / "roundtable.yaml").write_text(json.dumps({"prices": prices}))
+    batch([line("One", max_calls=1)])
+    cli("resume", "last", "-m", server.model("b"))
+    result = batch([line("One", max_calls=9), line("Two")], "--budget", 5)
+    assert (statuses(result), {call.model for call in server.calls}) == (["waiting", "done"], {"a"})
+    assert "price" in result.err
+
+
+def test_a_run_that_waits_for_an_answer_says_how_to_give_it(batch):
+    result = batch([line("One", models=["manual"])])
+    assert result.code == 3
+    assert f"roundtable answer {answers(result)[0]['id']}" in result.err
+
+
+def test_a_result_from_a_file_that_has_changed_is_pointed_out(batch, project):
+    lines = [{"format": "review", "files": ["d.md"]}, line("One", context=["d.md"]), line("Two")]
+    (project / "d.md").write_text("All entries are kept in one table.")
+    batch(lines)
+    assert "changed since" not in batch(lines).err
+    (project / "d.md").write_text("All entries are kept on paper.")
+    assert "2 runs read files that have changed since" in batch(lines).err
+
+
+def test_an_empty_list_of_models_means_those_of_the_command(batch, server):
+    [answer] = answers(batch([line("One", models=[])], "--dry-run"))
+    assert {seat["model"] for seat in answer["seats"]} == {server.model("a")}
+
+
 def test_failures_in_a_row_halt_it_but_never_for_good(batch, server, monkeypatch):
     monkeypatch.setattr(runner, "MOST_FAILURES_IN_A_ROW", 2)
     server.script = lambda call: Status(401) if "Doomed" in call.prompt else agree(call)
@@ -107,6 +150,17 @@ def test_failures_in_a_row_halt_it_but_never_for_good(batch, server, monkeypatch
     result = batch(lines, "--jobs", 1)
     assert (result.code, statuses(result)) == (1, ["failed", "failed", "planned"])
     assert statuses(batch(lines, "--jobs", 1)) == ["failed", "failed", "done"]
+
+
+def test_an_earlier_ctrl_c_does_not_set_the_exit_code(batch, server):
+    def script(call):
+        os.kill(os.getpid(), signal.SIGINT)
+        return Stall(60)
+
+    server.script = script
+    assert batch([line("Old")], "--concurrency", 1).code == 130
+    result = batch([line("New"), line("Old")], "--jobs", 1, "--max-calls", 1)
+    assert (result.code, statuses(result)) == (3, ["waiting", "interrupted"])
 
 
 def test_ctrl_c_keeps_every_reply_and_writes_the_output(batch, server, project):
@@ -137,8 +191,10 @@ def test_ctrl_c_keeps_every_reply_and_writes_the_output(batch, server, project):
         ('{"topic": "x", "custom_id": 1}', "line 1 has the same custom_id"),
         ('{"topic": "x", "custom_id": []}', "custom_id"),
         ('{"topic": "x", "format": "specs"}', "Choose from: discussion, review, panel"),
+        (r'{"topic": "x", "context": ["\ud800"]}', "line 3: It holds half"),
+        ('{"topic": "x", "max_calls": 1, "max-calls": 9}', "line 3: It gives max_calls twice"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_bad_line_is_refused_before_any_call(cli, server, project, second, message):
     result = cli("batch", "-", "-m", server.model("a"), stdin='{"topic": "x", "custom_id": 1}\n\n' + second)
@@ -146,9 +202,23 @@ def test_a_bad_line_is_refused_before_any_call(cli, server, project, second, mes
     assert message in result.err
 
 
-@pytest.mark.parametrize("flags", [("--jobs", 0), ("--budget", "nan"), ("-o", "in.jsonl"), ("-o", ".")])
+@pytest.mark.parametrize("flags", [("--jobs", 0), ("--budget", "nan")])
 def test_bad_flags_are_refused(batch, server, flags):
     assert (batch([line("One")], *flags).code, server.calls) == (2, [])
+
+
+@pytest.mark.parametrize(
+    "output", ["in.jsonl", ".", "in.jsonl/a/out", "loop", "pipe", "x" * 300], ids=range(6)
+)
+def test_an_output_that_cannot_be_written_is_refused_before_any_call(batch, server, project, output):
+    (project / "loop").symlink_to("loop")
+    os.mkfifo(project / "pipe")
+    assert (batch([line("One")], "-o", output).code, server.calls) == (2, [])
+
+
+def test_output_goes_to_a_new_folder_or_with_a_dash_to_standard_output(batch, project):
+    assert batch([line("One")], "-o", "new/out.jsonl").out == ""
+    assert batch([line("One")], "-o", "-").out == (project / "new/out.jsonl").read_text()
 
 
 def test_a_dry_run_reads_a_windows_file_and_writes_nothing(cli, server, project):
@@ -193,3 +263,21 @@ def test_calls_are_spaced_for_each_provider(monkeypatch):
 
     asyncio.run(call_each())
     assert waits == [0, 2, 0, 4]
+
+
+def test_calls_that_wait_for_their_turn_heed_a_pause_and_stay_spaced():
+    pool = limits.PacedPool(ModelSettings(concurrency=3), per_minute=1200)
+    info = pool.get("ollama:a").info
+
+    async def call(pause):
+        async with pool.lane(info):
+            await asyncio.sleep(0)
+            pool.pause(info, pause)
+            return time.monotonic()
+
+    async def call_all():
+        return await asyncio.gather(call(0.3), call(0), call(0))
+
+    first, *later = asyncio.run(call_all())
+    assert min(later) - first > 0.25
+    assert max(later) - first > 0.33

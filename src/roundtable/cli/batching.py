@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import stat
 import sys
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
@@ -23,7 +24,7 @@ from roundtable.inputs.workspace import Workspace
 from roundtable.pages.blocks import counted
 from roundtable.reports.common import money
 
-_MOST_FAILURES_SHOWN = 3
+_MOST_RUNS_NAMED = 3
 _LOOKBACK_SECONDS = 3600  # for the time left; one item can take minutes
 
 
@@ -34,13 +35,32 @@ def open_batch(source: str, parameters: dict[str, object]) -> Batch:
 
 def name_of(source: Path) -> str:
     """The same however the path is typed, and after the project has moved."""
-    return Path(os.path.relpath(source.resolve(), Path.cwd().resolve())).as_posix()
+    try:
+        return Path(os.path.relpath(source.resolve(), Path.cwd().resolve())).as_posix()
+    except ValueError:  # on another Windows drive
+        return source.resolve().as_posix()
 
 
 def check_outputs(outputs: Iterable[Path], sources: Sequence[Path]) -> None:
+    """They are written last, which may be hours away."""
     for path in outputs:
-        if path.is_dir() or path.resolve() in map(Path.resolve, sources):
-            raise InputError(f"--output {path} is a folder, or a file being read.", "Choose another name.")
+        real = os.path.realpath(path)
+        if real in map(os.path.realpath, sources):
+            raise InputError(f"--output {path} is a file being read.", "Choose another name.")
+        if obstacle := _obstacle(Path(real)):
+            raise InputError(f"--output {path} cannot be written: {obstacle}.", "Choose another name.")
+
+
+def _obstacle(path: Path) -> str | None:
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            return "it is not a regular file"
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        return error.strerror
+    folder = next(filter(Path.exists, path.parents), path.parent)
+    return None if os.access(folder, os.W_OK) else "its folder is read-only"
 
 
 def watch(
@@ -98,8 +118,13 @@ def watch(
 def tell_ending(batch: Batch, *, finished: bool) -> None:
     if batch.reused:
         tell(f"{counted(batch.reused, 'run')} had finished earlier; --fresh starts all over.", "dim")
-    for failure in batch.failures[:_MOST_FAILURES_SHOWN]:
+    if batch.outdated:
+        runs = counted(batch.outdated, "run")
+        tell(f"{runs} read files that have changed since; --fresh reads them again.", "yellow")
+    for failure in batch.failures[:_MOST_RUNS_NAMED]:
         tell(failure, "red")
+    for wait in batch.waits[:_MOST_RUNS_NAMED]:
+        tell(wait, "yellow")
     if batch.halt == "failing":
         tell(f"{MOST_FAILURES_IN_A_ROW} runs failed in a row, so no more were started.", "red")
     if not finished:

@@ -41,6 +41,8 @@ def located(place: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{place}: {error.cause}", error.remedy) from None
+    except UnicodeEncodeError:
+        raise InputError(f"{place}: It holds half of a character.", "Check its \\u escapes.") from None
 
 
 def _parsed(text: str, name: str, first_line: int) -> Any:

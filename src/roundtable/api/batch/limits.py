@@ -16,6 +16,7 @@ from roundtable.inputs.model_settings import ModelSettings, Section
 from roundtable.models.base import ModelInfo
 
 _OPEN_FILES = 10_240  # the most that macOS grants
+BATCH_CAP_REMEDY = "The cap is the whole batch's. Repeat its command with a higher one."
 
 
 class BatchOptions(Section):
@@ -40,8 +41,7 @@ class SharedCap(Allowance):
         except Waiting as waiting:
             question = waiting.questions[0]
             self.refusal = question.text
-            details = ["The cap is the whole batch's. Repeat its command with a higher one."]
-            raise Waiting(question.model_copy(update={"details": details})) from None
+            raise Waiting(question.model_copy(update={"details": [BATCH_CAP_REMEDY]})) from None
 
 
 class PacedPool(ModelPool):
@@ -55,11 +55,14 @@ class PacedPool(ModelPool):
     @asynccontextmanager
     async def lane(self, info: ModelInfo) -> AsyncIterator[None]:
         async with super().lane(info):
-            if self._gap:
+            while self._gap:
                 now = time.monotonic()
                 start = max(now, self._next_start[info.provider])
                 self._next_start[info.provider] = start + self._gap
                 await asyncio.sleep(start - now)
+                if self._paused_until[info.spec] <= time.monotonic():
+                    break
+                await self._pause_over(info)  # it began during the wait, so the call takes a new turn
             yield
 
 

@@ -63,7 +63,8 @@ async def answer(line: Line, batch: Batch) -> Answer:
     if history is None:
         return planned(line, batch)
     code = exit_code(history)
-    if history.status == "running":
+    # Exit code 130 is for a stop of this command, not of an earlier one or of a single run.
+    if history.status in ("running", "interrupted"):
         code = _NOT_FINISHED
     return line.answered(summarise(history), code if code in _WORST_FIRST else 1)
 
@@ -81,7 +82,11 @@ def _request(entry: Entry) -> tuple[str, str | int | None, dict[str, object]]:
     given = {key: value for key, value in entry.data.items() if value is not None}
     format_name = pick(str(given.pop("format", FORMATS[0])), FORMATS, "format for a batch")
     known = ["custom_id", "format", *format_named(format_name).request.model_fields]
-    request = {pick(key, known, "key"): value for key, value in given.items()}
+    request: dict[str, Any] = {}
+    for key, value in given.items():
+        if (name := pick(key, known, "key")) in request:
+            raise InputError(f"It gives {name} twice.", "Keep one.")
+        request[name] = value
     custom_id = request.pop("custom_id", None)
     if type(custom_id) not in (str, int, type(None)):
         raise InputError("Cannot use the custom_id given.", "Give text or a whole number.")

@@ -8,7 +8,13 @@ from typing import Literal, TypeVar
 
 from roundtable.api import preparing, running, stored
 from roundtable.api.batch.ledger import Ledger, digest
-from roundtable.api.batch.limits import BatchOptions, PacedPool, SharedCap, allow_many_open_files
+from roundtable.api.batch.limits import (
+    BATCH_CAP_REMEDY,
+    BatchOptions,
+    PacedPool,
+    SharedCap,
+    allow_many_open_files,
+)
 from roundtable.engine.events import Listener
 from roundtable.engine.history import History
 from roundtable.engine.plan import Caps, Plan
@@ -43,7 +49,9 @@ class Batch:
             )
         )
         self.reused = 0
+        self.outdated = 0  # runs that read other text than their files now hold
         self.failures: list[str] = []
+        self.waits: list[str] = []  # for what repeating the command will not bring
         self._ledger = Ledger(
             workspace.home,
             digest(source, options.models or config.models, options.facilitator or config.facilitator),
@@ -68,9 +76,10 @@ class Batch:
         return self._ledger.path.with_suffix(suffix)
 
     def plan(self, format_name: str, request: dict[str, object]) -> Plan:
-        """Unattended and on the batch's models, unless the request says otherwise."""
-        usual = {"models": self.options.models, "facilitator": self.options.facilitator, "unattended": True}
-        plan = preparing.prepare(format_name, usual | request, self.workspace)
+        """Unattended, with the batch's models and caps, unless the request says otherwise."""
+        usual = self.options.model_dump(include={"facilitator", "budget", "max_calls"}) | {"unattended": True}
+        models = self.options.models if request.get("models", []) == [] else request["models"]
+        plan = preparing.prepare(format_name, usual | request | {"models": models}, self.workspace)
         if self.cap.caps.budget is not None:
             preparing.check_models(plan.changed(self.cap.caps, {}), self.workspace)
         self._embedded |= any(self._pool.get(seat.model).info.embedded for seat in plan.everyone)
@@ -118,11 +127,15 @@ class Batch:
         """The job's run, taken as far as it goes. None if a halt came before its start."""
         earlier = self._stored(job.identity)
         self.reused += bool(earlier and earlier.status == "done")
+        self.outdated += bool(earlier and _texts(earlier.plan) != _texts(job.plan))
         if self.halt or (earlier and earlier.status in ("done", "running")):
             return earlier
         if earlier:
-            changes = running.Changes(budget=job.plan.caps.budget, max_calls=job.plan.caps.max_calls)
-            claim = running.resume(earlier.run, self.workspace, changes)
+            try:
+                claim = self._resume(earlier, job.plan.caps)
+            except InputError as error:
+                self.failures.append(f"Run {earlier.run} cannot go on. {error}")
+                return earlier
         else:
             claim = running.begin(job.plan, self.workspace)
             self._ledger.add(job.identity, claim.run)
@@ -143,6 +156,14 @@ class Batch:
             for task in self._live:
                 task.cancel()
 
+    def _resume(self, earlier: History, caps: Caps) -> running.Claim:
+        changes = running.Changes(budget=caps.budget, max_calls=caps.max_calls)
+        claim = running.resume(earlier.run, self.workspace, changes)
+        # `Changes` can move a cap, but not take one away.
+        if any(new is None and getattr(earlier.plan.caps, name) is not None for name, new in caps):
+            claim.store.append(claim.run, [("resumed", "", {"caps": caps.model_dump(), "models": {}})])
+        return claim
+
     def _note(self, history: History, *, new: bool) -> None:
         if history.status == "done":
             self._failures_in_a_row = 0
@@ -151,6 +172,17 @@ class Batch:
             # Only new runs count, or ten hopeless ones would bar the way to the rest for good.
             self._failures_in_a_row += new
             self._gave_up |= self._failures_in_a_row >= MOST_FAILURES_IN_A_ROW
+        elif history.questions:
+            self._note_wait(history)
+
+    def _note_wait(self, history: History) -> None:
+        run, question = history.run, history.questions[0]
+        if question.kind != "cap":
+            self.waits.append(f"Run {run} waits for an answer. Give it with: roundtable answer {run} TEXT")
+        elif history.plan.caps == self.cap.caps:  # one run may use up the cap that it has from the batch
+            self.cap.refusal = self.cap.refusal or question.text
+        elif question.details != [BATCH_CAP_REMEDY]:
+            self.waits.append(f"Run {run} waits. {question.text} Raise it in its line.")
 
     def _stored(self, identity: str) -> History | None:
         if identity not in self._ledger.runs:
@@ -159,6 +191,11 @@ class Batch:
             return stored.load(self._ledger.runs[identity], self.workspace)
         except InputError:  # it was deleted
             return None
+
+
+def _texts(plan: Plan) -> tuple[object, object]:
+    """The context, and what a review reads."""
+    return plan.documents, plan.settings.get("documents")
 
 
 def total(forecasts: Sequence[preparing.Forecast]) -> preparing.Forecast:

@@ -55,6 +55,7 @@ def run_batch(
     from roundtable.pages.blocks import counted
 
     piped = file == "-"
+    output = None if output == Path("-") else output
     text = o.text_or_stdin(file) if piped else read_text(Path(file))
     batching.check_outputs([output] if output else [], [Path(file)])
     batch = batching.open_batch(text if piped else batching.name_of(Path(file)), parameters)
