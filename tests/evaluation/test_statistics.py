@@ -20,6 +20,41 @@ def test_wilsons_interval(hits, size, low, high):
     assert (interval.low, interval.high) == pytest.approx((low, high), abs=1e-4)
 
 
+def test_an_interval_holds_its_own_value():
+    for size in range(1, 101):
+        assert (share([False] * size).low, share([True] * size).high) == (0, 1)
+
+
+# Newcombe, Statistics in Medicine 17 (1998), 2635-2650, table III, method 10.
+@pytest.mark.parametrize(
+    ("counts", "low", "high"),
+    [
+        ((20, 12, 2, 16), 0.0562, 0.3292),
+        ((35, 14, 0, 1), 0.1461, 0.4175),
+        ((18, 14, 0, 18), 0.1441, 0.3963),
+        ((2, 97, 1, 0), 0.8721, 0.9854),
+        ((54, 0, 0, 0), -0.0664, 0.0664),
+    ],
+)
+def test_the_published_paired_intervals(counts, low, high):
+    gap = paired(*counts).difference
+    assert (gap.low, gap.high) == pytest.approx((low, high), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("counts", "reading"),
+    [
+        ((0, 2, 0, 0), "not shown to differ"),
+        ((0, 0, 5, 27), "not shown to differ"),
+        ((9, 5, 4, 9), "not shown to differ"),
+        ((0, 6, 0, 26), "better"),
+        ((0, 0, 6, 26), "worse"),
+    ],
+)
+def test_a_handful_of_changes_shows_nothing(counts, reading):
+    assert paired(*counts).reading == reading
+
+
 def test_newcombes_interval():
     found = paired(36, 12, 2, 0)
     assert (found.wrong_to_right, found.right_to_wrong) == (12, 2)

@@ -6,6 +6,7 @@ from math import sqrt
 from pydantic import BaseModel
 
 _Z = 1.959964
+_FEWEST_CHANGES = 6  # five coins fall alike once in 16 times, which is more often than one in 20
 
 
 class Interval(BaseModel):
@@ -23,6 +24,14 @@ class Comparison(BaseModel):
     wrong_to_right: int
     right_to_wrong: int
 
+    @property
+    def reading(self) -> str:
+        """The interval alone would call two wins out of two "better"."""
+        gap = self.difference
+        if gap.low <= 0 <= gap.high or self.wrong_to_right + self.right_to_wrong < _FEWEST_CHANGES:
+            return "not shown to differ"
+        return "better" if gap.value > 0 else "worse"
+
 
 def share(hits: Sequence[bool]) -> Interval:
     """Wilson's score interval."""
@@ -30,7 +39,7 @@ def share(hits: Sequence[bool]) -> Interval:
     scale = 1 + _Z**2 / n
     middle = (p + _Z**2 / (2 * n)) / scale
     half = _Z * sqrt(p * (1 - p) / n + _Z**2 / (4 * n**2)) / scale
-    return Interval(value=p, low=max(0, middle - half), high=min(1, middle + half))
+    return Interval(value=p, low=middle - half if p > 0 else 0, high=middle + half if p < 1 else 1)
 
 
 def compare(method: str, hits: Sequence[bool], against: str, others: Sequence[bool]) -> Comparison:
