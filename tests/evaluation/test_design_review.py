@@ -1,14 +1,19 @@
 import json
 
 import pytest
+from support.server import Status
 
 from roundtable.api.evaluation.cases import BUILT_IN, load_cases, quotes
 from roundtable.errors import InputError
 from roundtable.formats.review.anchors import anchor
 from roundtable.formats.review.records import Finding
+from roundtable.formats.review.seating import LENSES
 
 PRICE = "The checkout page works out the total in JavaScript"
 FLOATS = "Amounts are stored and summed as euros in 32-bit floating-point columns."
+GOAL = (
+    "A customer must pay exactly once for an order, and the books must agree with the processor to the cent."
+)
 CENTS = "Amounts are stored and summed as whole cents in 64-bit integer columns."
 
 
@@ -30,6 +35,10 @@ def test_the_built_in_cases_are_eight_with_four_flaws_and_say_who_wrote_them():
         ("Ledger", None, "Nothing deals with PRECISION.", True, False),
         ("Ledger", FLOATS, FLOATS, False, True),
         ("Ledger", FLOATS, "There is a workaround.", False, True),
+        ("Ledger", FLOATS, f"It is bad. {GOAL} It is very bad.", False, True),
+        ("Ledger", FLOATS, f"{GOAL[:40]}…", False, True),
+        ("Ledger", FLOATS, f"{GOAL} Floats cannot hold cents exactly.", True, True),
+        ("Ledger", FLOATS, "Exactly", True, True),
         ("Rollout", None, "Rounding errors add up.", False, False),
         ("Ledger", "Money is kept in floats, which is quick.", "Rounding errors add up.", False, False),
         ("Ledger", "Every payment and fee adds a row to the ledger table", "It grows.", False, False),
@@ -39,7 +48,32 @@ def test_a_match_takes_the_place_and_a_cue(section, quote, issue, found, quoted)
     [case] = load_cases(BUILT_IN, ["Card Payments"])
     place = anchor([case.flawed], case.flawed.name, section, quote)
     finding = Finding(id="1", reviewer="a", title="", priority="high", issue=issue, anchor=place)
-    assert (case.flaws[3].is_found_by(finding), quotes(finding, case.flaws[3].place)) == (found, quoted)
+    flaw = case.flaws[3]
+    assert (flaw.is_found_by(finding, case.flawed.text), quotes(finding, flaw.place)) == (found, quoted)
+
+
+def test_a_reviewer_scores_nothing_by_repeating_its_lens(cli, server):
+    def script(call):
+        lens = next((lens for lens in LENSES.values() if lens in call.prompt), "It is bad.")
+        finding = {"section": "Keys", "quote": [], "dimension": "risk", "priority": "high", "issue": lens}
+        words = dict.fromkeys(["title", "suggestion", "rationale"], "It needs work.")
+        return {"findings": [finding | words]} if call.kind == "Critique" else None
+
+    server.script = script
+    table = cli("eval", "review", "--case", "product-cache", "-m", server.model("a"), "--json").json[
+        "methods"
+    ][1]
+    assert table["findings"]
+    assert table["recall"]["value"] == 0
+
+
+def test_a_failed_review_of_a_twin_does_not_pass_for_a_clean_one(cli, server, project):
+    server.script = lambda call: Status(401) if call.model == "b" and CENTS in call.prompt else None
+    models = ["-m", server.model("a"), "-m", server.model("b")]
+    result = cli("eval", "review", "--case", "card-payments", *models, "-o", "scores.json")
+    methods = json.loads((project / "scores.json").read_text())["methods"]
+    assert [method["twin_failures"] for method in methods] == [0, 1, 1]
+    assert "| table | 0, with 1 twin unread |" in result.out
 
 
 def test_recall_and_false_alarms_are_what_the_reviewers_earned(cli, server, project):
@@ -84,6 +118,8 @@ def test_recall_and_false_alarms_are_what_the_reviewers_earned(cli, server, proj
         ({"cues": ["disk"]}, "copying would score"),
         ({"cues": ["?"]}, "is empty"),
         ({"flawed": ""}, "too short"),
+        ({"flawed": "We keep three copies of each file."}, "already stands"),
+        ({"flawed": "It is small."}, "already stands"),
     ],
 )
 def test_your_own_cases_are_checked(project, change, message):

@@ -105,10 +105,40 @@ def test_a_failed_run_counts_as_wrong_until_it_is_resumed(evaluate, server):
     assert (table["right"], table["failures"]) == (1, 0)
 
 
+def test_the_one_call_keeps_its_answer_when_the_other_samples_fail(evaluate, server):
+    server.script = lambda call: Status(401) if (call.kind, call.model) == ("Sample", "b") else script(call)
+    result = evaluate(["Q-split"], "--json", "-o", "plot.svg")
+    attempts = result.json["questions"][0]["attempts"]
+    assert (result.code, attempts["one call"]["answer"], attempts["one call"]["failed"]) == (1, "no", False)
+    assert (attempts[VOTE]["answer"], attempts[VOTE]["failed"]) == (None, True)
+
+
+def test_abstaining_is_no_answer_in_the_opening_ballot(evaluate, server):
+    def abstaining(call):
+        if (call.kind, call.model) != ("Ballot", "a"):
+            return script(call)
+        stances = {name: {"stance": "stand_aside"} for name in offered(call)}
+        return {"stances": stances, "first_choice": "none of these"}
+
+    server.script = abstaining
+    assert evaluate(["Q-gained"], "--json").json["questions"][0]["attempts"]["standard"]["opening"] == "yes"
+
+
+def test_the_page_and_the_plot_own_up_to_what_is_missing(evaluate, server, project):
+    server.script = lambda call: Status(401) if (call.kind, call.model) == ("Sample", "b") else script(call)
+    evaluate(["Q-gained"])
+    result = evaluate(["Q-gained", "Q-lost"], "--max-calls", 9, "--jobs", 1, "--seed", 0, "-o", "plot.svg")
+    plot = " ".join(text.text for text in ElementTree.parse(project / "plot.svg").findall(f"{SVG}text"))
+    for words in ("left out for every method: 1 of 2", "1 reply never came"):
+        assert words in result.out
+        assert words in plot
+
+
 def test_a_dry_run_and_refusals_call_nothing(evaluate, server, project):
     assert evaluate(SAYS, "--dry-run", "--json").json["estimate"]["calls"][0] == 18
     for flags in (["--strategy", "none"], ["--sample", 0], ["-o", "plot.png"], ["--facts"], ["-m", "manual"]):
         assert evaluate(SAYS, *flags).code == 2
+    assert evaluate(SAYS, "--strategy", "").code == 2
     assert not server.calls
     assert not (project / ".roundtable").exists()
 
@@ -128,6 +158,15 @@ def test_strategyqa_and_json_lines_read_alike(project):
         question
     ]
     assert read_questions(array, facts=True)[0].topic == "Hares are fast.\nCan a snail outrun a hare?"
+
+
+@pytest.mark.parametrize(
+    ("choices", "answer", "right"),
+    [(["True", "False"], False, "False"), ([True, False], "true", "yes"), (["true", "yes"], "yes", "yes")],
+)
+def test_true_and_false_match_however_they_are_spelt(project, choices, answer, right):
+    [question] = read_questions(write(project, {"question": "So?", "choices": choices, "answer": answer}))
+    assert question.answer == right
 
 
 def test_choices_are_shuffled_and_a_larger_sample_extends_a_smaller(project):
@@ -159,3 +198,7 @@ def test_the_plot_puts_marks_at_their_values_and_keeps_names_as_text():
     none, half, whole = (float(mark.get("cx")) for mark in root.findall(f"{SVG}circle"))
     assert none < half == (none + whole) / 2
     assert "<script> " in [text.text for text in root.findall(f"{SVG}text")]
+
+
+def test_a_long_title_stays_inside_the_plot():
+    assert int(ElementTree.fromstring(draw("n" * 120, "", [])).get("width")) > 120 * 9

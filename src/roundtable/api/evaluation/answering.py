@@ -12,10 +12,11 @@ from roundtable.api.batch.runner import Batch, Job, total
 from roundtable.api.evaluation.questions import Question
 from roundtable.api.evaluation.statistics import Comparison, Interval, compare, share
 from roundtable.api.evaluation.trials import Scores, Spent, Voices, has_ended, job_for
-from roundtable.engine.history import History
+from roundtable.engine.history import History, as_turn
 from roundtable.engine.plan import Plan
 from roundtable.errors import InputError
 from roundtable.formats.discussion.records import Conclusion, Settings, Vote
+from roundtable.formats.discussion.replies import NO_CHOICE
 from roundtable.formats.discussion.settings import opens_with_ballot
 from roundtable.formats.sampling import records as sampling
 from roundtable.formats.sampling.rules import commonest
@@ -78,6 +79,8 @@ class Answering:
         # Planned at once, so that a bad name, or a debate on three choices, is refused before any call.
         widest = max(questions, key=lambda question: len(question.choices))
         for typed in strategies:
+            if not typed.strip():  # each question's words would pick their own
+                raise InputError("A strategy is empty.", "See them with: roundtable strategies")
             plan = self._discussion(widest, typed).plan
             name = plan.strategy or typed
             if name in self._strategies:
@@ -155,10 +158,8 @@ class Answering:
             history = await self._run(Job(identity, self._sampling(question, start, count - start)))
             if history is None:
                 return None
-            turns = history.turns(sampling.WAVE, sampling.Sample)
-            for key in sampling.Settings.model_validate(history.plan.settings).keys:
-                answer = turns[key].reply.answer if key in turns else None
-                samples.append(_Sample(answer, history.run, Spent.on(history.at(f"{sampling.WAVE}/{key}"))))
+            keys = sampling.Settings.model_validate(history.plan.settings).keys
+            samples += [_sample(history, f"{sampling.WAVE}/{key}") for key in keys]
         return samples
 
     async def _run(self, job: Job) -> History | None:
@@ -169,8 +170,16 @@ class Answering:
         return history
 
 
+def _sample(history: History, step: str) -> _Sample:
+    turn = history.find("turn", step)
+    answer = as_turn(turn, sampling.Sample).reply.answer if turn else None
+    return _Sample(answer, history.run, Spent.on(history.at(step)))
+
+
 def _vote_attempt(samples: Sequence[_Sample]) -> Attempt:
-    leaders = commonest(sample.answer for sample in samples if sample.answer is not None)
+    """Like a table, it needs most of its own replies. Those bought for another baseline do not matter."""
+    answers = [sample.answer for sample in samples if sample.answer is not None]
+    leaders = commonest(answers) if 2 * len(answers) > len(samples) else []
     return Attempt(
         answer=next(iter(leaders), None),
         undecided=len(leaders) > 1,
@@ -185,8 +194,9 @@ def _table_attempt(history: History) -> Attempt:
     attempt = Attempt(answer=None, runs=[history.run], spent=Spent.on(history.events))
     settings, votes = Settings.model_validate(history.plan.settings), list(history.records(Vote).values())
     if votes and opens_with_ballot(settings):
-        firsts = (votes[0].text(ballot.first_choice) for ballot in votes[0].ballots.values())
-        attempt.opening = commonest(firsts)[0]
+        firsts = [ballot.first_choice for ballot in votes[0].ballots.values()]
+        leaders = commonest(votes[0].text(first) for first in firsts if first != NO_CHOICE)
+        attempt.opening = next(iter(leaders), None)
     conclusion = history.record(Conclusion)
     if conclusion is None:
         return attempt.model_copy(update={"failed": True})

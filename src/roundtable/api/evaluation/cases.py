@@ -23,6 +23,9 @@ from roundtable.inputs.yaml_files import load_yaml
 
 BUILT_IN = Path(__file__).parent / "designs"
 
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[。！？]")
+_FEWEST_COPIED_WORDS = 5  # a shorter phrase may match the document by chance
+
 
 class _FlawEntry(Section):
     id: str
@@ -44,11 +47,12 @@ class Flaw:
     place_in_twin: Anchor
     cues: list[str]
 
-    def is_found_by(self, finding: Finding) -> bool:
-        """It points into the flaw's section, and its own words hold a cue."""
+    def is_found_by(self, finding: Finding, given: str) -> bool:
+        """It points into the flaw's section, with a cue in a sentence that it did not copy from `given`."""
         there = finding.anchor.verified and finding.anchor.section_line == self.place.section_line
         said = [finding.title, finding.issue, finding.suggestion]
-        return there and any(_holds(text, cue) for text in said for cue in self.cues)
+        own = (part for text in said for part in _SENTENCE_END.split(text) if not _is_copied(part, given))
+        return there and any(_holds(sentence, cue) for sentence in own for cue in self.cues)
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,10 @@ def _load(path: Path) -> Case:
         )
         if place.line is None or mended.line is None:
             raise refusal(number, "a passage is too short to be quoted.", "Give whole sentences.")
+        # It would be no flaw of its own, and its place would be taken for the other's.
+        if _occurrences(entry.flawed, twin.text) or len(_occurrences(entry.flawed, text)) > 1:
+            cause = f"the `flawed` passage already stands in {twin.name}, or in another flaw."
+            raise refusal(number, cause, "Reword it, or give the whole sentence.")
         section = section_at(text, place.line).text
         if echoed := [cue for cue in entry.cues if _holds(section, cue)]:
             cause = f"the cue {echoed[0]!r} is empty or stands in the flaw's section, so copying would score."
@@ -112,6 +120,10 @@ def _load(path: Path) -> Case:
 def _occurrences(passage: str, text: str) -> list[re.Match[str]]:
     """However its lines are wrapped."""
     return list(re.finditer(r"\s+".join(map(re.escape, passage.split())), text))
+
+
+def _is_copied(sentence: str, given: str) -> bool:
+    return len(words(sentence)) >= _FEWEST_COPIED_WORDS and _holds(given, sentence)
 
 
 def _holds(text: str, cue: str) -> bool:

@@ -9,7 +9,7 @@ from textwrap import wrap
 from roundtable.api.evaluation.statistics import Interval
 
 _ROW, _MARGIN, _AXIS, _VALUES = 26, 20, 360, 170
-_LETTER = 7  # a generous width at the font's size
+_LETTER, _TITLE_LETTER = 7, 10  # generous widths at the fonts' sizes
 _INK, _FAINT, _RULE, _MARK = "#1f2328", "#59636e", "#d8dee4", "#0b6b8a"
 
 
@@ -28,7 +28,7 @@ def caption(interval: Interval, *, difference: bool = False) -> str:
 def draw(title: str, note: str, panels: Sequence[Panel]) -> str:
     longest = max((len(label) for panel in panels for label, _ in panel.rows), default=0)
     left = 2 * _MARGIN + longest * _LETTER
-    width = left + _AXIS + _VALUES
+    width = max(left + _AXIS + _VALUES, 2 * _MARGIN + len(title) * _TITLE_LETTER)
     parts, y = [_text(_MARGIN, 32, title, 'font-size="17" font-weight="600"')], 36
     for line in wrap(note, (width - 2 * _MARGIN) // _LETTER):
         y += 18

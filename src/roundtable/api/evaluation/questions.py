@@ -51,13 +51,16 @@ def _question(entry: Entry, with_facts: bool) -> Question:
         raise InputError("It needs a `question`, as text, and an `answer`.", _EXAMPLE)
     answer = _word(data["answer"])
     if data.get("choices") is None:
-        choices, answer = ["yes", "no"], _YES_NO.get(answer.casefold(), answer)
+        choices = ["yes", "no"]
     elif isinstance(data["choices"], list) and len(data["choices"]) > 1:
         choices = list(map(_word, data["choices"]))
         check_options(choices)
     else:
         raise InputError("`choices` must be a list of at least two.", _EXAMPLE)
-    right = next((choice for choice in choices if choice.casefold() == answer.casefold()), None)
+    matches = (
+        choice for spelt in (str.casefold, _yes_no) for choice in choices if spelt(choice) == spelt(answer)
+    )
+    right = next(matches, None)
     if right is None:
         raise InputError(
             f"The answer {one_line(answer[:80])!r} is none of the choices: {one_line(', '.join(choices))}.",
@@ -69,6 +72,10 @@ def _question(entry: Entry, with_facts: bool) -> Question:
     choices = random.Random(topic).sample(choices, len(choices))
     name = next((data[key] for key in ("id", "qid") if data.get(key) is not None), entry.number)
     return Question(tidy(str(name)), topic, choices, right)
+
+
+def _yes_no(word: str) -> str:
+    return _YES_NO.get(word.casefold(), word)
 
 
 def _word(value: object) -> str:

@@ -26,11 +26,7 @@ def render(scores: AnyScores, kind: Kind) -> str:
 def page(scores: AnyScores) -> Page:
     if not scores.scored:
         return Page(_title(scores), [Notice("Nothing is finished yet, so there are no scores.")])
-    body: list[Block] = [Paragraph(_basis(scores))]
-    if left := scores.planned - scores.scored:
-        body.append(Notice(f"Unfinished, and left out for every method: {left} of {scores.planned}."))
-    if any(method.failures for method in scores.methods):
-        body.append(Notice("Some attempts failed, and score nothing."))
+    body: list[Block] = [Paragraph(_basis(scores)), *map(Notice, _gaps(scores))]
     body += _answers(scores) if isinstance(scores, AnswerScores) else _reviews(scores)
     rows = [[method.name, str(method.failures), *_spent(method.spent)] for method in scores.methods]
     body += [Heading("What it took"), Grid(["Method", "Failures", "Calls", "Tokens in", "Out", "Cost"], rows)]
@@ -38,6 +34,18 @@ def page(scores: AnyScores) -> Page:
         small = listed(scores.small_models)
         body.append(Paragraph(f"Small models spoke ({small}). That says nothing of how stronger ones fare."))
     return Page(_title(scores), body)
+
+
+def _gaps(scores: AnyScores) -> list[str]:
+    gaps = []
+    if left := scores.planned - scores.scored:
+        gaps.append(f"Unfinished, and left out for every method: {left} of {scores.planned}.")
+    if any(method.failures for method in scores.methods):
+        gaps.append("Some attempts failed, and score nothing.")
+    if missed := scores.missed_replies:
+        replies = "1 reply" if missed == 1 else f"{missed:,} replies"
+        gaps.append(f"{replies} never came, so some method had fewer voices than planned.")
+    return gaps
 
 
 def _answers(scores: AnswerScores) -> list[Block]:
@@ -53,9 +61,17 @@ def _answers(scores: AnswerScores) -> list[Block]:
 
 
 def _reviews(scores: ReviewScores) -> list[Block]:
+    def unread(twins: int) -> str:
+        return f", with {counted(twins, 'twin')} unread" if twins else ""
+
     found = [[m.name, caption(m.recall), caption(m.quoted), str(m.findings)] for m in scores.methods]
     alarms = [
-        [m.name, str(m.false_alarms), str(m.high_false_alarms), caption(m.quoted_in_twin)]
+        [
+            m.name,
+            f"{m.false_alarms}{unread(m.twin_failures)}",
+            str(m.high_false_alarms),
+            caption(m.quoted_in_twin),
+        ]
         for m in scores.methods
     ]
     return [
@@ -77,10 +93,8 @@ def _reviews(scores: ReviewScores) -> list[Block]:
 
 def _comparisons(comparisons: Sequence[Comparison], gained: str, lost: str) -> list[Block]:
     def row(pair: Comparison) -> list[str]:
-        gap = pair.difference
-        reading = "better" if gap.low > 0 else "worse" if gap.high < 0 else "not shown to differ"
         changes = str(pair.wrong_to_right), str(pair.right_to_wrong)
-        return [pair.method, pair.against, caption(gap, difference=True), *changes, reading]
+        return [pair.method, pair.against, caption(pair.difference, difference=True), *changes, pair.reading]
 
     header = ["Method", "Against", "Points", gained, lost, "Reading"]
     return [Heading("Paired differences"), Grid(header, list(map(row, comparisons)))]
@@ -98,7 +112,9 @@ def _plot(scores: AnyScores) -> str:
         ]
     pairs = [(f"{pair.method} − {pair.against}", pair.difference) for pair in scores.comparisons]
     panels.append(Panel(f"{panels[0].title}: paired differences, in points", pairs, differences=True))
-    return draw(_title(scores), _basis(scores), panels if scores.scored else [])
+    # A plot is passed on without its page.
+    note = " ".join([_basis(scores), *_gaps(scores)])
+    return draw(_title(scores), note, panels if scores.scored else [])
 
 
 def _title(scores: AnyScores) -> str:

@@ -29,6 +29,7 @@ class Reading(BaseModel):
     false_alarms: int
     high_false_alarms: int
     failures: int
+    twin_failures: int  # such a review raises no alarm, and that is no merit
     runs: list[str]  # of the flawed document, then of its twin
     spent: Spent
 
@@ -48,6 +49,7 @@ class Method(BaseModel):
     false_alarms: int
     high_false_alarms: int
     failures: int
+    twin_failures: int
     spent: Spent
 
 
@@ -120,14 +122,16 @@ def _reading(case: Case, pair: Sequence[History], *, disputed: bool) -> Reading:
 
     on_flawed, on_twin = map(shown, pair)
     raised, alarms = ([f for merged in group for f in merged.findings] for group in (on_flawed, on_twin))
+    given = "\n".join([case.flawed.text, *(seat.profile for seat in pair[0].plan.seats)])
     return Reading(
-        found=[flaw.id for flaw in case.flaws if any(map(flaw.is_found_by, raised))],
+        found=[flaw.id for flaw in case.flaws if any(flaw.is_found_by(f, given) for f in raised)],
         quoted=[flaw.id for flaw in case.flaws if any(quotes(f, flaw.place) for f in raised)],
         quoted_in_twin=[flaw.id for flaw in case.flaws if any(quotes(f, flaw.place_in_twin) for f in alarms)],
         findings=len(on_flawed),
         false_alarms=len(on_twin),
         high_false_alarms=sum(merged.lead.priority == "high" for merged in on_twin),
         failures=sum(history.status == "failed" for history in pair),
+        twin_failures=int(pair[1].status == "failed"),
         runs=[history.run for history in pair],
         spent=Spent.total([Spent.on(history.events) for history in pair]),
     )
@@ -148,5 +152,6 @@ def _method(name: str, trials: Sequence[Trial]) -> Method:
         false_alarms=sum(reading.false_alarms for reading in readings),
         high_false_alarms=sum(reading.high_false_alarms for reading in readings),
         failures=sum(reading.failures for reading in readings),
+        twin_failures=sum(reading.twin_failures for reading in readings),
         spent=Spent.total([reading.spent for reading in readings]),
     )

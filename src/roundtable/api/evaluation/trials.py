@@ -43,24 +43,34 @@ class Scores(BaseModel):
     small_models: list[str]
     planned: int
     scored: int
+    missed_replies: int  # also in runs that finished without them
 
     def as_json(self) -> dict[str, Any]:
         return {"schema": 1, **self.model_dump(mode="json")}
 
 
 class Voices:
-    """Which models spoke, and whether each is small."""
+    """Which models spoke, whether each is small, and how often one did not."""
 
     def __init__(self) -> None:
         self._small: dict[str, bool] = {}
+        self._missed: dict[str, int] = {}  # by run
 
     def note(self, history: History) -> None:
         self._small |= {event.data["label"]: event.data["small"] for event in history.all("model")}
+        self._missed[history.run] = len(history.misses)
 
     def scores(self, source: str, planned: int, scored: int) -> Scores:
         models = sorted(self._small)
         small = [label for label in models if self._small[label]]
-        return Scores(source=source, models=models, small_models=small, planned=planned, scored=scored)
+        return Scores(
+            source=source,
+            models=models,
+            small_models=small,
+            planned=planned,
+            scored=scored,
+            missed_replies=sum(self._missed.values()),
+        )
 
 
 def job_for(plan: Plan, *more: object) -> Job:
