@@ -181,6 +181,15 @@ def test_conversion_keeps_weights_and_interleaves_rotary_rows(tmp_path):
     assert info(f"local:{target}").window == 512
 
 
+@pytest.mark.parametrize("architecture", ["llama", "smollm3"])
+def test_a_converted_model_keeps_its_architecture(tmp_path, architecture):
+    config = CONFIG | {"model_type": architecture, "no_rope_layers": [1]}
+    convert(write_model(tmp_path / "tiny", config), tmp_path / "tiny.gguf", "tiny", lambda *_: None)
+    fields = gguf.GGUFReader(tmp_path / "tiny.gguf").fields
+    assert fields["general.architecture"].contents() == architecture
+    assert fields[f"{architecture}.block_count"].contents() == 1
+
+
 def test_an_interrupted_conversion_leaves_nothing(tmp_path):
     def interrupt(done, total):
         if done:
@@ -195,6 +204,8 @@ def test_an_interrupted_conversion_leaves_nothing(tmp_path):
     ("change", "reason"),
     [
         ({"config": CONFIG | {"model_type": "gpt2"}}, "architecture is 'gpt2'"),
+        ({"config": CONFIG | {"model_type": "smollm3", "no_rope_layers": [0]}}, "not every fourth"),
+        ({"config": CONFIG | {"model_type": "smollm3", "no_rope_layer_interval": 2}}, "not every fourth"),
         ({"config": CONFIG | {"rope_scaling": {"factor": 8}}}, "rope_scaling"),
         ({"tokenizer": TOKENIZER | {"pre_tokenizer": {"type": "Metaspace"}}}, "tokenizer"),
     ],

@@ -16,6 +16,7 @@ WEIGHTS_FILE = "model.safetensors"
 BYTES_PER_WEIGHT = {"BF16": 2, "F16": 2, "F32": 4}
 USE_GGUF = "Use a GGUF build of this model: local:REPO:FILE.gguf or local:PATH."
 
+_ARCHITECTURES = ("llama", "smollm3")  # they have the same tensors, and the same names in llama.cpp
 _REQUIRED_NUMBERS = (
     "hidden_size",
     "intermediate_size",
@@ -77,9 +78,9 @@ def _refusal(name: str, reason: str) -> InputError:
 
 def read_config(folder: Path, name: str) -> dict[str, Any]:
     config = read_json(folder / "config.json")
-    if config.get("model_type") != "llama":
-        raise _refusal(name, f"its architecture is {config.get('model_type')!r}, and only Llama is converted")
-    for key in ("quantization_config", "rope_scaling", "attention_bias", "mlp_bias"):
+    if (kind := config.get("model_type")) not in _ARCHITECTURES:
+        raise _refusal(name, f"its architecture is {kind!r}, and only Llama and SmolLM3 are converted")
+    for key in ("quantization_config", "rope_scaling", "attention_bias", "mlp_bias", "use_sliding_window"):
         if config.get(key):
             raise _refusal(name, f"it uses {key}")
     if (config.get("rope_parameters") or {}).get("rope_type", "default") != "default":
@@ -89,7 +90,16 @@ def read_config(folder: Path, name: str) -> dict[str, Any]:
     for key in _REQUIRED_NUMBERS:
         if not isinstance(config.get(key), int | float) or config[key] <= 0:
             raise _refusal(name, f"its config.json lacks {key}")
+    if kind == "smollm3" and not _skips_every_fourth_rotation(config):
+        raise _refusal(name, "its layers without RoPE are not every fourth")
     return config
+
+
+def _skips_every_fourth_rotation(config: dict[str, Any]) -> bool:
+    """llama.cpp assumes this of SmolLM3, and a GGUF file cannot say otherwise."""
+    if not (rotated := config.get("no_rope_layers")):  # despite the name, 1 means that a layer has RoPE
+        return bool(config.get("no_rope_layer_interval", 4) == 4)
+    return bool(rotated == [int(n % 4 != 3) for n in range(int(config["num_hidden_layers"]))])
 
 
 def describe(folder: Path, name: str) -> Description:

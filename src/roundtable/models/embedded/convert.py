@@ -1,4 +1,4 @@
-"""Turn a Llama safetensors checkpoint into a quantised GGUF file, one tensor at a time."""
+"""Turn a safetensors checkpoint into a quantised GGUF file, one tensor at a time."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -16,6 +16,7 @@ from roundtable.models.embedded.checkpoint import (
     Tensor,
     describe,
     list_tensors,
+    read_config,
 )
 
 Kind = gguf.GGMLQuantizationType
@@ -30,7 +31,7 @@ _TENSORS_PER_LAYER = 9
 def convert(folder: Path, target: Path, name: str, advance: Callable[[int, int], None]) -> None:
     """Write `target`, whole or not at all. `advance` gets weights done and their total; it may raise."""
     partial = target.with_suffix(".partial")
-    writer = gguf.GGUFWriter(partial, "llama")
+    writer = gguf.GGUFWriter(partial, read_config(folder, name)["model_type"])
     try:
         _write(writer, folder, name, advance)
         writer.close()
