@@ -1,29 +1,15 @@
 """Checking that a persona's words rest on its own material. Each check returns a problem, or ""."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 
+from roundtable.formats.personas import claims
+from roundtable.formats.personas.numerals import Figure, plain, readings
 from roundtable.formats.personas.persona import Element, Persona
 from roundtable.formats.personas.prose import sentences
 
-Figure = tuple[str, bool]  # its digits, and whether it is a percentage
-
 _BRACKETED = re.compile(r"(?<![\w\]])\[([^\[\]\s]{1,80})\](?!\()")
 _LOOKS_LIKE_ID = re.compile(r"[A-Za-z][\w.]*(?:-[\w.-]+|\d)")
-_FIGURE = re.compile(
-    r"(?<![A-Za-z\d.])(?P<money>[$€£¥] ?)?(?P<digits>\d+(?:[.,]\d+)*)"
-    r"(?P<percent>[ -]?(?:%|per ?cent\b|por ?ci?ento\b|pour ?cent\b|prozent\b))?"
-    r"(?P<scale>[kmx×]\b| (?:million|billion))?",
-    re.IGNORECASE,
-)
-_THOUSANDS = re.compile(r"[.,](?=\d{3}(?!\d))")
-_SUPPOSED = re.compile(
-    r"^if\b|\b(?:assum|suppos|guess|estimat|hypothe|imagin|propos|suggest|recommend|supon|supong|angenommen)"
-    r"|\b(?:let's|let us) say\b|, say,|假设|仮に",
-    re.IGNORECASE,
-)
-_LARGEST_COUNT = 12  # bare numbers up to this count steps and months; they are not statistics
 _MOST_IDS_NAMED = 6
 
 
@@ -53,7 +39,7 @@ def ungrounded(cites: Sequence[str], persona: Persona, panel: Sequence[Persona])
 
 
 def figures(texts: Iterable[str]) -> set[Figure]:
-    return {_figure(found) for text in texts for found in _FIGURE.finditer(_plain(text))}
+    return {figure for text in texts for figure in readings(text)}
 
 
 def own_figures(persona: Persona) -> set[Figure]:
@@ -61,31 +47,18 @@ def own_figures(persona: Persona) -> set[Figure]:
 
 
 def out_of_bounds(texts: Iterable[str], assumptions: Iterable[str], known: set[Figure]) -> str:
-    """A figure must be known, or marked: in `assumptions`, or by its own sentence."""
-    parts = [sentence for text in texts for sentence in sentences(_plain(_BRACKETED.sub("", text)))]
-    marked = figures([*assumptions, *filter(_SUPPOSED.search, parts)])
+    """A figure must be known, or marked: in `assumptions`, or by the words that lead up to it."""
+    parts = [sentence for text in texts for sentence in sentences(plain(_BRACKETED.sub("", text)))]
+    allowed = known | figures([*assumptions, *(span for part in parts for span in claims.unasserted(part))])
     loose = [
-        found[0].strip()
+        numeral.written
         for sentence in parts
-        for found in _FIGURE.finditer(sentence)
-        if _is_statistic(found) and _figure(found) not in known and _figure(found) not in marked
+        for numeral in claims.statistics(sentence)
+        if numeral.figure not in allowed
+        # It may be a known percentage, in words that are not recognised.
+        and not (numeral.bare and (numeral.figure[0], True) in allowed)
     ]
     if not loose:
         return ""
     named = ", ".join(list(dict.fromkeys(loose))[:_MOST_IDS_NAMED])
     return f"it gives {named} with no source, and not as an assumption"
-
-
-def _plain(text: str) -> str:
-    return unicodedata.normalize("NFKC", text)
-
-
-def _figure(found: re.Match[str]) -> Figure:
-    digits = _THOUSANDS.sub("", found["digits"]).replace(",", ".")
-    return digits.rstrip("0").rstrip(".") if "." in digits else digits, bool(found["percent"])
-
-
-def _is_statistic(found: re.Match[str]) -> bool:
-    digits = found["digits"]
-    bare = not (found["money"] or found["percent"] or found["scale"])
-    return not (bare and digits.isdigit() and len(digits) < 3 and int(digits) <= _LARGEST_COUNT)
