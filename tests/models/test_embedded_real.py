@@ -83,6 +83,22 @@ def test_waves_that_outgrow_the_cache_take_turns(runner):
     assert sorted(reply.input_tokens - reply.cached_tokens for reply in replies)[-3] < 20
 
 
+def test_a_call_too_long_for_its_slot_is_answered_and_cuts_no_other_short(runner):
+    model = open_embedded(SPEC, ModelSettings(windows={SPEC: 1024}))
+    short = replace(REQUEST, max_tokens=20)
+    requests = [short, replace(short, shared="Cost matters. " * 200), short]
+
+    async def wave():
+        try:
+            return await asyncio.gather(*(model.complete(request, lambda _: None) for request in requests))
+        finally:
+            await model.close()
+
+    replies = runner.run(wave())
+    assert replies[0].input_tokens + 20 < 512 < replies[1].input_tokens
+    assert [reply.output_tokens for reply in replies] == [20, 20, 20]
+
+
 def test_the_converted_model_knows_things(ask):
     schema = {"type": "object", "properties": {"capital": {"enum": ["Berlin", "Paris", "Madrid"]}}}
     reply = ask(brief="", shared="", own="What is the capital of France?", schema=schema, temperature=0)
@@ -117,7 +133,7 @@ def test_the_model_works_after_a_cancelled_call(runner, model, ask):
 
 
 def test_the_port_is_closed_to_those_without_the_key(model):
-    address = str(model._running[0]._http.base_url)
+    address = str(model._runtime._loaded[0]._http.base_url)
     assert httpx2.post(f"{address}/completion", json={"prompt": "a"}, trust_env=False).status_code == 401
 
 

@@ -16,6 +16,10 @@ class Capacity:
     window: int  # tokens in one call
     cells: int  # tokens in all slots together
 
+    @property
+    def cells_per_slot(self) -> int:
+        return self.cells // SLOTS // _CELL_BLOCK * _CELL_BLOCK
+
 
 def plan_capacity(shape: Shape, chosen_window: int | None) -> Capacity:
     affordable = _CACHE_BYTES // max(shape.cache_bytes_per_token, 1)

@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from roundtable.errors import InputError
@@ -12,7 +13,8 @@ from roundtable.models.base import Completion, Model, ModelError, ModelInfo, Pro
 from roundtable.models.embedded import machine, sources
 from roundtable.models.embedded.capacity import plan_capacity
 from roundtable.models.embedded.grammar import compile_grammar
-from roundtable.models.embedded.scheduler import Call, Scheduler, common_length
+from roundtable.models.embedded.runtime import Runtime
+from roundtable.models.embedded.scheduler import Call, common_length
 from roundtable.models.embedded.sources import DiskModel, Source
 
 if TYPE_CHECKING:
@@ -34,7 +36,6 @@ _AGAINST_LOOPS = {
     "dry_penalty_last_n": 160,
     "dry_sequence_breakers": ['"'],
 }
-_AGAINST_COPYING = {"dry_penalty_last_n": 2048}
 
 
 def open_embedded(spec: str, settings: ModelSettings) -> Model:
@@ -50,7 +51,7 @@ class EmbeddedModel:
         self._choices = sources.choose(spec)
         self._describe(self._choices[0])
         self._starting = asyncio.Lock()
-        self._running: tuple[LlamaServer, Scheduler] | None = None
+        self._runtime: Runtime | None = None
 
     def _describe(self, source: Source) -> None:
         self._label = source.label
@@ -71,35 +72,37 @@ class EmbeddedModel:
         )
 
     async def prepare(self, report: Callable[[Progress], None]) -> None:
-        await self._started(report)
+        async with (await self._started(report)).with_room(1):
+            pass
 
-    async def _started(self, report: Callable[[Progress], None]) -> "tuple[LlamaServer, Scheduler]":
+    async def _started(self, report: Callable[[Progress], None]) -> Runtime:
         async with self._starting:
-            if self._running is None:
+            if self._runtime is None:
                 try:
                     model = await _obtain(self._choices, report)
                     await asyncio.to_thread(self._describe, model)
                 except InputError as error:
                     raise ModelError("fatal", error.cause, error.remedy) from error
                 report(Progress(f"Loading {model.label}"))
-                server = await asyncio.to_thread(self._load, model)
-                self._running = server, Scheduler(server, self._capacity.cells)
-            return self._running
+                self._runtime = Runtime(self._capacity, partial(self._load, model))
+            return self._runtime
 
-    def _load(self, model: DiskModel) -> "LlamaServer":
+    def _load(self, model: DiskModel, cells: int, pooled: bool) -> "LlamaServer":
         from roundtable.models.embedded.server import LlamaServer
 
-        return LlamaServer(model.path, self._capacity, self._threads)
+        return LlamaServer(model.path, self._threads, cells, pooled)
 
     async def complete(self, request: Request, on_text: Callable[[str], None]) -> Completion:
-        server, scheduler = await self._started(lambda _: None)
-        prompt = await server.tokenize_message(request.prompt)
-        shared_text = "\n\n".join(part for part in (request.brief, request.shared) if part)
-        shared = common_length(prompt, await server.tokenize_message(shared_text, whole=False))
+        runtime = await self._started(lambda _: None)
+        async with runtime.with_room(1) as (server, _):
+            prompt = await server.tokenize_message(request.prompt)
+            shared_text = "\n\n".join(part for part in (request.brief, request.shared) if part)
+            shared = common_length(prompt, await server.tokenize_message(shared_text, whole=False))
         room = min(request.max_tokens, self._capacity.window - len(prompt) - 1)
         if room < min(request.max_tokens, _LEAST_REPLY):
             raise self._too_long(len(prompt))
-        reply = await scheduler.run(Call(prompt, max(shared, 1), room, self._sampling(request), on_text))
+        async with runtime.with_room(len(prompt) + room + 1) as (_, scheduler):
+            reply = await scheduler.run(Call(prompt, max(shared, 1), room, self._sampling(request), on_text))
         if reply.hit_limit and room < request.max_tokens:
             raise self._too_long(len(prompt))
         return Completion(
@@ -112,12 +115,11 @@ class EmbeddedModel:
         )
 
     def _sampling(self, request: Request) -> dict[str, Any]:
-        against_loops = _AGAINST_LOOPS | (_AGAINST_COPYING if request.fresh else {})
         return {
             "grammar": compile_grammar(request.schema),
             "seed": request.seed % 0xFFFFFFFF,  # that one value would ask for a random seed
             "temperature": _TEMPERATURE if request.temperature is None else request.temperature,
-            **(against_loops if self._shape.parameters < _LOOPS_BELOW else {}),
+            **(_AGAINST_LOOPS if self._shape.parameters < _LOOPS_BELOW else {}),
         }
 
     def _too_long(self, prompt_tokens: int) -> ModelError:
@@ -130,9 +132,9 @@ class EmbeddedModel:
         )
 
     async def close(self) -> None:
-        running, self._running = self._running, None
-        if running:
-            await running[0].close()
+        runtime, self._runtime = self._runtime, None
+        if runtime:
+            await runtime.close()
 
 
 class _AbandonedError(Exception):

@@ -17,7 +17,7 @@ import psutil
 
 from roundtable.models.base import ModelError
 from roundtable.models.embedded import machine
-from roundtable.models.embedded.capacity import SLOTS, Capacity
+from roundtable.models.embedded.capacity import SLOTS
 
 _SNAPSHOT = "prefix.bin"
 _MESSAGE_MARK = "ROUNDTABLE-MESSAGE"
@@ -32,12 +32,12 @@ class Generated:
 
 
 class LlamaServer:
-    def __init__(self, path: Path, capacity: Capacity, threads: int) -> None:
+    def __init__(self, path: Path, threads: int, cells: int, pooled: bool) -> None:
         """Loads the model, which blocks."""
         llama = _import_llama()
         key = secrets.token_urlsafe(32)
         self._snapshots = _new_snapshot_folder()
-        params = _params(llama, path, capacity, threads)
+        params = _params(llama, path, threads, cells, pooled)
         params.api_keys = [key]
         params.slot_save_path = f"{self._snapshots.name}{os.sep}"
         try:
@@ -136,7 +136,7 @@ def _import_llama() -> Any:
     return xllamacpp
 
 
-def _params(llama: Any, path: Path, capacity: Capacity, threads: int) -> Any:
+def _params(llama: Any, path: Path, threads: int, cells: int, pooled: bool) -> Any:
     params = llama.CommonParams()
     params.model.path = str(path)
     params.hostnames = ["127.0.0.1"]
@@ -145,9 +145,9 @@ def _params(llama: Any, path: Path, capacity: Capacity, threads: int) -> Any:
     params.warmup = False
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
     params.n_threads_http = 2 * SLOTS + 2
-    params.n_ctx = capacity.cells
+    params.n_ctx = cells
     params.n_parallel = SLOTS
-    params.kv_unified = True
+    params.kv_unified = pooled
     # The server's own cache would move prompts between slots behind the scheduler's back.
     params.cache_ram_mib = 0
     params.cache_idle_slots = False
@@ -158,6 +158,9 @@ def _params(llama: Any, path: Path, capacity: Capacity, threads: int) -> Any:
         params.load_mode = llama.llama_load_mode.LLAMA_LOAD_MODE_NONE
         # A batch cannot be interrupted, and on a CPU a larger one is no faster.
         params.n_batch = params.n_ubatch = 64
+        # Flash attention is slow on a CPU. It pays only in a pooled cache, where it skips other slots' cells.
+        if not pooled:
+            params.flash_attn_type = llama.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     return params
 
 
