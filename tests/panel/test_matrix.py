@@ -29,8 +29,9 @@ PROSE = st.one_of(
     opening=ROWS,
     prose=PROSE,
     short=st.sampled_from([True, True, False]),
+    sent_back=st.sampled_from(list(CAST)),
 )
-def test_cells_and_consensus_are_the_declared_stances(stage, declared, opening, prose, short):
+def test_cells_and_consensus_are_the_declared_stances(stage, declared, opening, prose, short, sent_back):
     stage.twists.clear()
     for column, name in enumerate(CAST):
         stage.stances[name][0] = opening[column]
@@ -45,6 +46,10 @@ def test_cells_and_consensus_are_the_declared_stances(stage, declared, opening, 
         "Synthesis",
         {"overview": prose, "matrix": forged, "consensus": ISSUES, "recommendations": advice},
     )
+    verdicts = {sent_back: {"verdict": "generic", "reason": prose}}
+    stage.twist("mod", "Synthesis", {"verdicts": verdicts}, times=1)
+    swayed = {f"I{n}": {"view": "As you say.", "stance": "agree", "moved_by": ["You."]} for n in (1, 2, 3)}
+    stage.twist(sent_back, "FinalPosition", {"stances": swayed}, after=1)
     stage.run(short=short)
 
     summary, lines = stage.table.summary(), stage.transcript().splitlines()

@@ -12,6 +12,7 @@ from roundtable.engine.events import Event
 from roundtable.engine.history import History
 from roundtable.engine.parsing import UnusableReplyError, parse_reply
 from roundtable.engine.replies import Reply, Schema
+from roundtable.engine.templates import without_data
 
 _GUIDE_OPENS = "Reply in JSON:"
 
@@ -70,7 +71,7 @@ def _paste_prompt(history: History, step: str, home: Path) -> str:
 
 def _reads_as(reply: dict[str, Any], raw: str, prompt: str) -> bool:
     """Reads the raw text as the run did, then matches it to the stored values as it would to choices."""
-    guide = prompt.rpartition(_GUIDE_OPENS)[2]
+    guide = without_data(prompt).rpartition(_GUIDE_OPENS)[2].partition("\n\n")[0]
 
     def asked(name: str) -> bool:
         # A field that was not asked for holds its default, whatever the seat volunteered.

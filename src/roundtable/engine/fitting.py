@@ -76,7 +76,7 @@ class Fitter:
             parts = (
                 joined(frame.brief, ask.prompt.brief),
                 joined(ask.prompt.shared, frame.shared),
-                joined(ask.prompt.own, frame.own),
+                joined(ask.prompt.own, frame.own, ask.prompt.closing, frame.closing),
             )
             left = window - int(sum(map(estimate_tokens, parts)) * _ESTIMATE_MARGIN)
             if left >= min(reply, window // 4) or not excerpts or not self.shrink(info):

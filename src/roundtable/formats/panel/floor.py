@@ -125,10 +125,11 @@ class Floor:
         assert wave
         made = {name: turns[key] for name, key in keys.items() if key in turns}
         for name, turn in made.items():
-            draft = minutes.statements[name].draft + 1 if name in minutes.statements else 1
+            earlier = minutes.statements.get(name)
+            draft = earlier.draft + 1 if earlier else 1
             about = {"id": name, "draft": draft, "cue": due[name], "turn": turn.step, "model": turn.model}
             statement = Statement.model_validate(
-                about | content_of(turn.reply, minutes.issues, self.settings.personas)
+                about | content_of(turn.reply, minutes.issues, self.settings.personas, earlier)
             )
             minutes.add(statement)
             self.table.record(f"{name}@{draft}", statement)

@@ -26,7 +26,11 @@ _FILLER = terms("""
 _FEWEST_OWN_TERMS = 4
 _RUN = 3  # words in a row
 _COPIED = 0.7  # share of a statement's runs of words that stand in another
-_OUT_OF_CHARACTER = re.compile(r"\bas an? (?:AI|(?:large )?language model)\b(?=,| I\b)", re.IGNORECASE)
+_SENTENCE_START = r"(?:^|[.!?。！？])\W*"
+_OUT_OF_CHARACTER = re.compile(
+    rf"(?:{_SENTENCE_START}|, )as an? (?:AI|(?:large )?language model)\b(?=,| I\b)", re.I | re.MULTILINE
+)
+_DISCLAIMED = re.compile(r"(?:\bnot|\bnever|\bcannot|n['’]t)\W+(?:\w+\W+){0,2}$", re.I)
 
 
 class Gates:
@@ -77,14 +81,15 @@ class Gates:
                 continue
             name = rf"(?:the )?{re.escape(re.sub('(?i)^the ', '', other.title))}"
             speaks_as = (
-                rf"^\W*{name}\W{{0,2}}[:：]|\bas {name}, I\b"
-                r"|(?<!not )(?<!n['’]t )"
-                rf"\b(?:I am|I['’]m|speak(?:ing)? (?:as|for)|on behalf of) {name}\b(?!['’])"
+                rf"(?P<label>^\W*{name}\W{{0,2}}[:：])|{_SENTENCE_START}as {name}, I\b"
+                rf"|\b(?:I am|I['’]m|speak(?:ing)? (?:as|for)|on behalf of) {name}\b(?!['’])"
             )
-            # A line that opens with the name of the one being answered only addresses them.
-            found = re.search(speaks_as, statement.text, re.IGNORECASE | re.MULTILINE)
-            if found and not (
-                other.name == statement.cue.opponent and found.start() == 0 and ":" in found[0]
+            # Opening with the name of the one being answered only addresses them.
+            addressed = other.name == statement.cue.opponent
+            if any(
+                not (addressed and found["label"] and found.start() == 0)
+                and not (found[0][0].isalpha() and _is_disclaimed(statement.text[: found.start()]))
+                for found in re.finditer(speaks_as, statement.text, re.IGNORECASE | re.MULTILINE)
             ):
                 return f"it speaks for {other.title}"
         return ""
@@ -99,7 +104,7 @@ class Gates:
         ]
         asked = [statement.cue.question, *said, *(issue.text for issue in self._minutes.issues)]
         known = self._figures[statement.persona] | grounding.figures([*heard, *asked])
-        return grounding.out_of_bounds(statement.passages, statement.assumptions, known)
+        return grounding.out_of_bounds([*statement.passages, *statement.asides], statement.assumptions, known)
 
     def _generic(self, statement: Statement) -> str:
         cited = grounding.cited_elements(statement.cites, self._minutes.personas[statement.persona])
@@ -125,6 +130,10 @@ class Gates:
             for shift in matrix.shifts(minutes.issues, minutes.of_kind("opening"), {final.persona: final})
             if matrix.distance(shift.before, shift.after) == matrix.OPPOSED and not shift.why
         )
+
+
+def _is_disclaimed(before: str) -> bool:
+    return bool(_DISCLAIMED.search(re.split(r"[.!?,;\n]", before)[-1]))
 
 
 def copies(text: str, other: str) -> bool:

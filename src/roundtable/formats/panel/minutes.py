@@ -5,7 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from roundtable.engine.history import History
-from roundtable.formats.panel.records import Agenda, Analysis, Checked, Issue, Kind, Settings, Statement
+from roundtable.formats.panel.records import (
+    BY_CODE,
+    Agenda,
+    Analysis,
+    Checked,
+    Issue,
+    Kind,
+    Settings,
+    Statement,
+)
+from roundtable.formats.panel.replies import Declared
 from roundtable.formats.personas.persona import Persona
 from roundtable.inputs.quotes import find_quote
 from roundtable.inputs.text import count_words
@@ -79,11 +89,21 @@ class Minutes:
                 faults.setdefault(gate, []).append(problem)
         return {gate: "; ".join(problems) for gate, problems in faults.items()}
 
+    def standing_stances(self, statement_id: str) -> dict[str, Declared]:
+        """Those of a draft that only the moderator faulted: it may send back words, but never a stance."""
+        said = self.statements.get(statement_id)
+        failed_by_code = said and any(
+            check.faults
+            for check in self.checks
+            if (check.subject, check.draft, check.by) == (said.id, said.draft, BY_CODE)
+        )
+        return said.stances if said and not failed_by_code else {}
+
     def gate_counts(self) -> dict[tuple[int, str, str], GateCount]:
         """By phase, gate and judge."""
         last = self._last_drafts()
         counts: dict[tuple[int, str, str], GateCount] = {}
-        for check in sorted(self.checks, key=lambda check: (check.phase, check.by != "code")):
+        for check in sorted(self.checks, key=lambda check: (check.phase, check.by != BY_CODE)):
             for gate, problem in check.results.items():
                 count = counts.setdefault((check.phase, gate, check.by), GateCount())
                 count.checked += 1

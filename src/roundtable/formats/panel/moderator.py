@@ -24,17 +24,24 @@ ACCEPTABLE = "acceptable"
 class Fault:
     gate: str
     meaning: str
-    only_in: Kind | None = None
+    only_in: tuple[Kind, ...] = ()
+
+    def applies_to(self, *kinds: Kind) -> bool:
+        return not self.only_in or any(kind in self.only_in for kind in kinds)
 
 
 FAULTS = {
     "generic": Fault(gates.SPECIFIC, "it is generic, and anyone could say it of any topic"),
     "off_topic": Fault(gates.ON_TOPIC, "it wanders, and must return to the topic"),
     "invents_facts": Fault(gates.IN_BOUNDS, "it states as fact what no file or document supports"),
-    "out_of_character": Fault(gates.OWN_VOICE, "it does not sound like the persona", "opening"),
-    "repeats_another": Fault(gates.DISTINCT, "it takes the same angle as an earlier opening", "opening"),
-    "no_substance": Fault(gates.SUBSTANCE, "it does not engage with the claim that it quotes", "debate"),
-    "betrays_principles": Fault(gates.CANDID, "it goes against the persona's DNA without saying so", "final"),
+    "out_of_character": Fault(gates.OWN_VOICE, "it does not sound like the persona", ("opening",)),
+    "repeats_another": Fault(gates.DISTINCT, "it takes the same angle as an earlier opening", ("opening",)),
+    "no_substance": Fault(
+        gates.SUBSTANCE, "it does not engage with the claim that it quotes", ("challenge", "debate")
+    ),
+    "betrays_principles": Fault(
+        gates.CANDID, "it goes against the persona's DNA without saying so", ("final",)
+    ),
 }
 _SMALL_EXCERPT = 70  # tokens of one statement
 _LEAST_EXCERPT = 30
@@ -80,6 +87,7 @@ class Moderator:
             )
             self._enter_verdicts(turn, docket)
             if await floor.mend(name):
+                kept = None  # it rests on a draft that is no longer on the record
                 continue
             last = sent_back == TRIES - 1 or turn.model == MANUAL
             if task.vet and (last or not floor.minutes.flags(step)):
@@ -104,7 +112,7 @@ class Moderator:
         room = prompter.room(self.seat)
         each = max(_LEAST_EXCERPT, room // (4 * max(1, len(docket))))
         kinds = {statement.cue.kind for statement in docket.values()}
-        faults = {name: fault for name, fault in FAULTS.items() if fault.only_in in (None, *kinds)}
+        faults = {name: fault for name, fault in FAULTS.items() if fault.applies_to(*kinds)}
         speakers = [] if small else dict.fromkeys(statement.persona for statement in docket.values())
         prompt = prompter.prompt(
             task.template,
@@ -133,7 +141,7 @@ class Moderator:
             if fault := FAULTS.get(judgement.verdict):
                 results = {fault.gate: fault.meaning + (f" ({judgement.reason})" if judgement.reason else "")}
             else:
-                results = {f.gate: "" for f in FAULTS.values() if f.only_in in (None, statement.cue.kind)}
+                results = {f.gate: "" for f in FAULTS.values() if f.applies_to(statement.cue.kind)}
             by = f"moderator ({turn.model})"
             self._floor.note(
                 Checked(

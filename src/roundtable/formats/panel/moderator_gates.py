@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from roundtable.formats.panel.attribution import QUOTED, sources_of
 from roundtable.formats.panel.gates import copies
 from roundtable.formats.panel.matrix import Row
-from roundtable.formats.panel.minutes import Minutes, holds_quotation
-from roundtable.formats.panel.records import Recommendation
-from roundtable.formats.panel.replies import Advice, Directed, Framing, Synthesis
+from roundtable.formats.panel.minutes import Minutes
+from roundtable.formats.panel.records import wording_of
+from roundtable.formats.panel.replies import Directed, Framing, Synthesis
 from roundtable.formats.personas import prose
-from roundtable.inputs.text import words
 
 FAITHFUL, ATTRIBUTED = "faithful summary", "sourced advice"
 FEWEST_ISSUES = 3
@@ -21,7 +21,7 @@ _UNANIMITY = re.compile(
     r"|all (?:\w+ ){0,3}agreed?|(?:is|was|reached|full|clear) (?:a )?consensus)\b",
     re.I,
 )
-_DENIAL = re.compile(r"\b(?:no|not|never|without)\b|n['’]t\b", re.I)
+_DENIAL = re.compile(r"\b(?:no|not|never|without|but|except|whether|almost|nearly)\b|n['’]t\b", re.I)
 
 
 def check_framing(framing: Framing) -> dict[str, str]:
@@ -34,9 +34,9 @@ def check_framing(framing: Framing) -> dict[str, str]:
 
 
 def distinct(texts: Iterable[str]) -> list[str]:
-    first: dict[tuple[str, ...], str] = {}
-    for text in texts:
-        first.setdefault(tuple(words(text)), prose.flat(text))
+    first: dict[str, str] = {}
+    for text in map(prose.flat, texts):
+        first.setdefault(wording_of(text).casefold().rstrip(".!?。！？"), text)
     return list(first.values())
 
 
@@ -64,42 +64,38 @@ def check_questions(questions: Sequence[Directed], rows: Sequence[Row], minutes:
 
 
 def check_synthesis(synthesis: Synthesis, rows: Sequence[Row], minutes: Minutes) -> dict[str, str]:
-    agreed = any(row.consensus for row in rows)
-    # A crux is about an open issue; the overview may speak of agreement only if there is some.
-    claims = [*synthesis.cruxes.values(), *([] if agreed else [synthesis.overview])]
-    false = [
-        sentence
-        for text in claims
-        for sentence in prose.sentences(text)
-        if (found := _UNANIMITY.search(sentence)) and not _DENIAL.search(sentence[: found.end()])
+    # A crux is about an open issue, so it may claim no agreement at all.
+    claims = [
+        *(sentence for crux in synthesis.cruxes.values() for sentence in prose.sentences(crux)),
+        *(sentence for sentence in prose.sentences(synthesis.overview) if not _is_agreed(sentence, rows)),
     ]
+    false = list(filter(_claims_agreement, claims))
     results = {
         FAITHFUL: f"“{false[0]}” claims an agreement that was not declared" if false else "",
         "neutral": _opinion([synthesis.overview, *synthesis.cruxes.values()]),
     }
     if synthesis.recommendations:
-        statements = list(minutes.statements.values())
         results[ATTRIBUTED] = "; ".join(
             f"no adviser said “{quote}”"
             for advice in synthesis.recommendations
             for quote in advice.quotes
-            if not holds_quotation(statements, quote)
+            if not sources_of(quote, minutes)
         )
     return results
 
 
-def attribute(advice: Advice, minutes: Minutes) -> Recommendation:
-    """A recommendation rests on those who really said the words that it quotes."""
-    quotes = [
-        (name, quote)
-        for name in minutes.personas
-        for quote in dict.fromkeys(advice.quotes)
-        if holds_quotation(minutes.said_by(name), quote)
-    ]
-    return Recommendation(action=advice.action, personas=list(dict(quotes)), quotes=quotes)
+def _claims_agreement(sentence: str) -> bool:
+    found = _UNANIMITY.search(sentence)
+    return bool(found and not _DENIAL.search(sentence[: found.end()]))
+
+
+def _is_agreed(sentence: str, rows: Sequence[Row]) -> bool:
+    """Whether there is consensus on an issue that the sentence is nearest to."""
+    shared = [len(prose.terms(sentence) & prose.terms(row.issue.text)) for row in rows]
+    return any(row.consensus for row, count in zip(rows, shared, strict=True) if count == max(shared))
 
 
 def _opinion(texts: Iterable[str]) -> str:
-    unquoted = (re.sub(r'“[^”]*”|"[^"]*"', "", text) for text in texts)
+    unquoted = (QUOTED.sub("", text) for text in texts)
     found = next(filter(None, map(_OPINION.search, unquoted)), None)
     return f"“{found[0]}” gives the moderator's own opinion" if found else ""

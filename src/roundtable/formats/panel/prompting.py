@@ -78,12 +78,15 @@ class Prompter:
         card = self.card(cue.persona, about, seat, room // 2, fresh=cue.kind != "final")
         answering = minutes.statements.get(cue.answering)
         record = self._record_for(statement_id, cue, small=small)
+        standing = minutes.standing_stances(statement_id)
         share = min(room // 8, _SMALL_EXCERPT) if small else room // 8
         prompt = self.prompt(
             cue.kind if cue.kind in ("opening", "final") else "remarks",
             seat,
             cue=cue,
             card=card.text(small=small, remembers=cue.kind == "opening" or not small),
+            character=card.character(),
+            standing=standing,
             issue=issue,
             record=self.excerpts(record, share * len(record) if small else room // 4),
             answering=prose.opening(answering.text, max(_LEAST_EXCERPT, share)) if answering else "",
@@ -91,6 +94,7 @@ class Prompter:
             problems=problems,
         )
         omit = [] if answering else ["quote"]
+        omit += ["stances"] if standing else []
         omit += [] if cue.kind == "final" else ["moved_by"]
         omit += [] if cue.kind == "opening" else ["outside_knowledge"]
         choices = {
@@ -107,7 +111,7 @@ class Prompter:
         optional = dict.fromkeys(("moved_by", "departs", "lesson", "outside_knowledge"), (0, 1))
         sizes = {"cites": (int(small), 1 if small else 4), "assumptions": (0, 1 if small else 8), **optional}
         shape = Shape(choices, sizes, omit, lenient=("cites", "quote"), unlisted=["stances"] * small)
-        return Ask(seat, prompt, reply_type(cue.kind), shape, key=key, fresh=True)
+        return Ask(seat, prompt, reply_type(cue.kind), shape, key=key)
 
     def _record_for(self, statement_id: str, cue: Cue, *, small: bool) -> list[Statement]:
         """The last phase and this one so far. Openings and final positions are written blind."""

@@ -1,5 +1,6 @@
 """What a panel keeps in the journal."""
 
+import re
 from typing import Literal
 
 from roundtable.engine.plan import Stored
@@ -36,8 +37,12 @@ class Issue(Stored):
 
     @property
     def wording(self) -> str:
-        """The text as a JSON key or enum value, which providers allow no quotes or backslashes in."""
-        return self.text.replace('"', "'").replace("\\", "/")
+        return wording_of(self.text)
+
+
+def wording_of(issue: str) -> str:
+    """As a JSON key or enum value: without quotes or backslashes, which providers refuse, and never an ID."""
+    return f"'{issue}'" if re.fullmatch(r"I\d+", issue) else issue.replace('"', "'").replace("\\", "/")
 
 
 class Agenda(Stored):
@@ -89,6 +94,12 @@ class Statement(Stored):
         return [self.text, *filter(None, [self.headline]), *(said.view for said in self.stances.values())]
 
     @property
+    def asides(self) -> list[str]:
+        """What it says of its own position."""
+        moved = (reason for said in self.stances.values() for reason in said.moved_by)
+        return [*filter(None, [self.departs, self.lesson, self.doubt]), *moved]
+
+    @property
     def position(self) -> str:
         return self.headline or prose.sentences(self.text)[0]
 
@@ -138,8 +149,10 @@ def reply_type(kind: Kind) -> type[Speech]:
     return Opening if kind == "opening" else FinalPosition if kind == "final" else Speech
 
 
-def content_of(reply: Speech, issues: list[Issue], panel: list[Persona]) -> dict[str, object]:
-    """The fields of a statement that come from its reply."""
+def content_of(
+    reply: Speech, issues: list[Issue], panel: list[Persona], earlier: Statement | None
+) -> dict[str, object]:
+    """The fields of a statement that come from its reply. Stances not asked again stand as in `earlier`."""
     content: dict[str, object] = {
         "text": reply.statement,
         "cites": grounding.citations(reply.cites, reply.statement, panel),
@@ -153,7 +166,7 @@ def content_of(reply: Speech, issues: list[Issue], panel: list[Persona]) -> dict
             for issue in issues
             for key in (issue.id, issue.wording)
             if key in reply.stances
-        }
+        } or (earlier.stances if earlier else {})
     if isinstance(reply, FinalPosition):
         content |= {"departs": " ".join(reply.departs), "lesson": " ".join(reply.lesson)}
         content |= {"headline": reply.headline, "doubt": reply.doubt, "confidence": reply.confidence}

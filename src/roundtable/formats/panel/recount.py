@@ -45,7 +45,8 @@ def _recheck_statement(
         return ["no reply of that persona stands behind it."]
     problems = []
     reply = as_turn(event, reply_type(cue.kind)).reply
-    if statement.model_copy(update=content_of(reply, minutes.issues, panel)) != statement:
+    replaced = next((draft for draft in reversed(earlier) if draft.id == statement.id), None)
+    if statement.model_copy(update=content_of(reply, minutes.issues, panel, replaced)) != statement:
         problems.append("the record is not what the persona replied.")
     passes = {gates.GROUNDED: not ungrounded(statement.cites, minutes.personas[cue.persona], panel)}
     if cue.opponent:

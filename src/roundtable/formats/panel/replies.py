@@ -29,11 +29,11 @@ class Speech(Reply):
 
 class Opening(Speech):
     statement: Statement = Field(description="your advice, in your own voice")
-    stances: dict[str, Declared] = Field(description="afterwards, a poll on each claim")
+    stances: dict[str, Declared] = Field(default={}, description="afterwards, a poll on each claim")
 
 
 class FinalPosition(Speech):
-    stances: dict[str, Declared] = Field(description="for each issue")
+    stances: dict[str, Declared] = Field(default={}, description="for each issue")
     departs: list[Sentence] = Field(
         default=[], description="only if this goes against a principle of yours: which, and why"
     )

@@ -3,6 +3,7 @@
 from roundtable.engine.asks import Ask
 from roundtable.engine.replies import Shape
 from roundtable.formats.panel import moderator_gates as checks
+from roundtable.formats.panel.attribution import attribute
 from roundtable.formats.panel.findings import Findings
 from roundtable.formats.panel.floor import Floor, phase_title
 from roundtable.formats.panel.moderator import Moderator, Task
@@ -56,7 +57,7 @@ def _analysis(floor: Floor, synthesis: Synthesis, model: str) -> Analysis:
         model=model,
         overview=synthesis.overview,
         cruxes={minutes.issue(key).id: text for key, text in synthesis.cruxes.items()},
-        recommendations=[checks.attribute(each, minutes) for each in advice.values()],
+        recommendations=[attribute(each, minutes) for each in advice.values()],
     )
 
 

@@ -185,8 +185,10 @@ def _statement(minutes: Minutes, statement: Statement, notes: Footnotes) -> list
     marks = notes.marks(persona, cited_elements(statement.cites, persona))
     intro = f", to {minutes.title(cue.opponent)}" if cue.opponent else ""
     if cue.opponent:
-        kept = holds_quotation(minutes.said_by(cue.opponent), statement.quote)
-        intro += f", on “{statement.quote}”" + ("" if kept else " (⚠ not in the record)")
+        intro += f", on “{statement.quote}”"
+        if not holds_quotation(minutes.said_by(cue.opponent), statement.quote):
+            said = holds_quotation([d for d in minutes.drafts if d.persona == cue.opponent], statement.quote)
+            intro += " (from a draft since replaced)" if said else " (⚠ not in the record)"
     admissions = {
         "Outside its knowledge": statement.outside_knowledge,
         "Departs from its DNA": statement.departs,

@@ -79,7 +79,8 @@ def _after(panel: History, typed: str, workspace: Workspace) -> Settings:
     """One who sat on the panel answers from the run's own copy of its files."""
     minutes = Minutes.of(panel)
     persona = minutes.personas.get(normal_name(typed)) or find_persona(typed, workspace)
-    latest_first = list(reversed(minutes.statements.values()))
+    # A statement that failed a gate must not become a source.
+    latest_first = [said for said in reversed(minutes.statements.values()) if not minutes.flags(said.id)]
     latest_first.sort(key=lambda said: said.persona != persona.name)
     lines = [
         f"{'You' if s.persona == persona.name else minutes.title(s.persona)}: {s.text}" for s in latest_first
@@ -97,6 +98,7 @@ async def run_ask(table: Table) -> Outcome:
     prompt = prompts(
         "ask",
         card=card.text(small=small),
+        character=card.character(),
         title=persona.title,
         small=small,
         panel_topic=prose.opening(settings.panel_topic, recall),
@@ -109,9 +111,7 @@ async def run_ask(table: Table) -> Outcome:
         lenient=["cites"],
     )
     said = table.said(STEP)
-    ask = Ask(
-        seat, prompt, Counsel, shape, fresh=True, gate=lambda reply: _problems(reply, plan, settings, said)
-    )
+    ask = Ask(seat, prompt, Counsel, shape, gate=lambda reply: _problems(reply, plan, settings, said))
     turn = (await table.wave(STEP, f"{persona.title} answers", [ask], quorum=1))[seat.name]
     cites = [element.id for element in turn.reply.elements(persona)]
     return Outcome(

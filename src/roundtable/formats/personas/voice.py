@@ -21,6 +21,10 @@ class Card:
     def text(self, *, small: bool, remembers: bool = True) -> str:
         return prompts("card", card=self, small=small, remembers=remembers).own
 
+    def character(self) -> str:
+        """For a small model, which keeps a voice only if it is the last thing that it reads."""
+        return prompts("card", card=self, small=True, remembers=False).closing
+
     def citable(self, *, small: bool) -> list[str]:
         """A small model writes its principle out, and so has it fresh in mind when it speaks."""
         return [f"{element.id}: {element.text}" if small else element.id for element in self.elements]

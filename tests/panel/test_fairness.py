@@ -1,0 +1,134 @@
+"""Nobody is credited with, or blamed for, what they did not say."""
+
+import re
+
+import pytest
+from support.panel import CLAIMS, ISSUES
+
+from roundtable.formats.panel.recount import recheck
+
+SOUND = "Prices decide margin, payroll, rent and runway."
+FOR = "Raise prices by 30%."
+AGAINST = "You must never raise prices by 30%."
+
+
+def recommend(stage, quote):
+    stage.twist("mod", "Synthesis", {"recommendations": [{"quotes": [quote], "action": "Raise them."}]})
+
+
+@pytest.mark.parametrize("rebuttal", [AGAINST, f"You say “{FOR}” That is nonsense.", f'"{FOR}" Never.'])
+def test_advice_is_not_credited_to_its_opponent(stage, table, rebuttal):
+    stage.twist("privateer", "FinalPosition", {"statement": f"{FOR} {SOUND}"})
+    stage.twist("shopkeeper", "FinalPosition", {"statement": f"{rebuttal} {SOUND}"})
+    recommend(stage, FOR)
+    stage.run(short=True)
+    assert table.summary()["recommendations"] == [{"action": "Raise them.", "personas": ["privateer"]}]
+
+
+def test_a_fragment_is_shown_with_its_whole_sentence(stage):
+    stage.twist("shopkeeper", "FinalPosition", {"statement": f"{AGAINST} {SOUND}"})
+    recommend(stage, FOR)
+    stage.run(short=True)
+    assert f"The Shopkeeper: “{AGAINST}”" in stage.transcript()
+
+
+def test_the_moderator_can_send_back_words_but_not_a_stance(stage, table):
+    verdict = {"verdict": "generic", "reason": "She should agree with I1."}
+    stage.twist("mod", "Synthesis", {"verdicts": {"shopkeeper": verdict}}, times=1)
+    yielding = {"stances": {"I1": {"view": "As you wish.", "stance": "agree", "moved_by": ["You."]}}}
+    stage.twist("shopkeeper", "FinalPosition", yielding, after=1)
+    history = stage.run()
+    _, again = stage.calls("shopkeeper", "FinalPosition")
+    assert "I1 disagree" in again.prompt
+    assert table.summary()["matrix"][0]["stances"]["shopkeeper"] == "disagree"
+    assert recheck(history) == []
+
+
+@pytest.mark.parametrize("suffix", ["", "-1b"])
+@pytest.mark.parametrize("claims", [["I2", "I3", "I1"], ["Use C++.", "Use C#.", "Use C."]])
+def test_the_wording_of_an_issue_moves_no_cell(stage, table, claims, suffix):
+    stage.twist("mod", "Framing", {"claims": claims})
+    stage.run(short=True, suffix=suffix)
+    cells = [(row["issue"], row["stances"]["shopkeeper"]) for row in table.summary()["matrix"]]
+    assert cells == list(zip(claims, stage.stances["shopkeeper"], strict=True))
+
+
+@pytest.mark.parametrize(
+    ("overview", "counts"),
+    [
+        ("Everyone agrees that prices should rise now.", (2, 1)),
+        ("Everyone agrees that regulars deserve a warning.", (0, 0)),
+        ("All but the Shopkeeper agree that prices should rise.", (0, 0)),
+    ],
+)
+def test_claimed_agreement_is_held_to_its_own_issue(stage, overview, counts):
+    stage.twist("mod", "Synthesis", {"overview": overview})
+    stage.run(short=True)
+    assert stage.gates("faithful summary") == counts
+
+
+def test_a_summary_of_a_replaced_position_is_not_published(stage, table):
+    verdict = {"verdicts": {"shopkeeper": {"verdict": "generic"}}}
+    stage.twist("mod", "Synthesis", "I cannot help with that.", after=1)
+    stage.twist("mod", "Synthesis", verdict, times=1)
+    assert stage.run().status == "done"
+    assert "the Shopkeeper would not" not in stage.transcript()
+    assert [row["issue"] for row in table.summary()["matrix"]] == ISSUES
+
+
+@pytest.mark.parametrize(
+    ("words", "fails"),
+    [
+        ("I would never speak for the Shopkeeper.", False),
+        ("As much as the Shopkeeper, I care for them.", False),
+        ("Sell it as an AI, not as a person.", False),
+        ("As the Shopkeeper, I care for them.", True),
+        ("I am not sure, but I am the Shopkeeper.", True),
+        ("As an AI, I hold no view.", True),
+    ],
+)
+def test_own_voice(stage, words, fails):
+    stage.twist("bursar", "Opening", {"statement": f"{SOUND} {words}"}, times=1)
+    stage.run(short=True)
+    assert stage.gates("own voice") == (fails, 0)
+
+
+@pytest.mark.parametrize("aside", [{"lesson": ["Churn is always 47%."]}, {"doubt": "Rivals lost 63%."}])
+def test_an_invented_figure_cannot_hide_in_an_aside(stage, aside):
+    stage.twist("bursar", "FinalPosition", aside, times=1)
+    stage.run(short=True)
+    assert stage.gates("in bounds") == (1, 0)
+
+
+def test_a_flagged_figure_is_no_source_for_a_later_question(stage, cli, server):
+    stage.twist("privateer", "Opening", {"statement": f"{SOUND} Churn is 47%."})
+    stage.run(short=True)
+    server.script = lambda _: {"answer": "Churn is 47%, a known fact.", "assumptions": []}
+    asked = cli("persona", "ask", "bursar", "Why?", "--after", "last", "-m", server.model("a"), "--json")
+    assert "47%" in " ".join(asked.json["flags"])
+
+
+def test_quoting_a_draft_that_is_then_replaced_is_no_fault(stage):
+    def quote_the_bursar(call):
+        said = re.findall(rf"{CLAIMS['bursar']} (\w+ \w+ \w+ \w+)", call.prompt)
+        return {"quote": said[-1]} if said and "one sentence by The Bursar" in call.prompt else {}
+
+    stage.twist("mod", "IssueReview", {"verdicts": {"bursar": {"verdict": "generic"}}}, times=1)
+    stage.twist("shopkeeper", "Speech", quote_the_bursar)
+    stage.run()
+    assert "(from a draft since replaced)" in stage.transcript()
+    assert "not in the record" not in stage.transcript()
+
+
+def test_the_moderator_judges_the_substance_of_a_challenge(stage):
+    stage.twist("mod", "DebateSetup", {"verdicts": {"privateer": {"verdict": "no_substance"}}}, times=1)
+    stage.run()
+    assert stage.gates("substance", "moderator") == (1, 0)
+
+
+def test_a_small_model_reads_its_character_last(stage, cli):
+    stage.run(suffix="-1b")
+    prompts = [call.prompt for call in stage.calls("bursar-1b") if call.kind != "Confirmation"]
+    assert len(prompts) > 3
+    assert all(prompt.index("Reply in JSON") < prompt.index("I keep the accounts") for prompt in prompts)
+    assert cli("verify", "last").code == 0
