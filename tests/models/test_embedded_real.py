@@ -105,6 +105,12 @@ def test_the_converted_model_knows_things(ask):
     assert json.loads(reply.text) == {"capital": "Paris"}
 
 
+def test_a_reply_fills_one_of_its_variants(ask):
+    variants = [{"type": "object", "properties": {"a": {"enum": [n]}, "b": {"enum": [-n]}}} for n in (1, 2)]
+    reply = json.loads(ask(variants=variants).text)
+    assert reply in ({"a": 1, "b": -1}, {"a": 2, "b": -2})
+
+
 def test_the_seed_decides_the_words_and_a_cut_reply_says_so(ask):
     ask(max_tokens=1)  # so that all three start from the same cache
     first, again, other = (ask(seed=seed, temperature=2, max_tokens=14) for seed in (1, 1, 2))

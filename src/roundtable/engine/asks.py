@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from roundtable.engine.plan import Seat
-from roundtable.engine.replies import Reply, Shape
+from roundtable.engine.replies import Reply, Schema, Shape
 from roundtable.engine.templates import Prompt
 
 R = TypeVar("R", bound=Reply)
@@ -31,7 +31,8 @@ class Ask(Generic[R]):
     understudies: Sequence[str] = ()  # models that take over, in order, if the seat's own fails
     with_context: bool = True
     temperature: float | None = None
-    fresh: bool = False  # keeps a tiny model from copying earlier turns; never with free-text quotations
+    # Given the reply's schema, the narrower ones of which the embedded model must fill one.
+    variants: Callable[[Schema], list[Schema]] | None = None
 
     @property
     def name(self) -> str:

@@ -86,7 +86,8 @@ class Fitter:
         max_tokens = min(reply, left) if left >= _LEAST_REPLY else reply
         seed = zlib.crc32(f"{self._plan.seed}/{salt}".encode()) >> 1
         brief, shared, own = map(self._journal.store.storable, parts)
-        return Request(brief, shared, own, schema, max_tokens, seed, ask.temperature, ask.fresh)
+        variants = ask.variants(schema) if ask.variants and info.embedded else ()
+        return Request(brief, shared, own, schema, max_tokens, seed, ask.temperature, variants)
 
     def learn_window(self, info: ModelInfo, window: int | None) -> None:
         if window and window < self.window(info):

@@ -139,8 +139,13 @@ class Table:
         path: str | Path,
         text: str,
         if_exists: Literal["refuse", "replace", "number"] = "refuse",
+        *,
+        encoded: bytes | None = None,
     ) -> str:
-        """Write a file, whole or not at all. Paths, given and returned, are relative to the project."""
+        """Write a file, whole or not at all. Paths, given and returned, are relative to the project.
+
+        With "replace", `encoded` gives the bytes that spell the text, in place of UTF-8 with LF.
+        """
         if stored := self.history.find("published", step):
             return str(stored.data["path"])
         target = self.project / path
@@ -153,7 +158,7 @@ class Table:
                 "Put a plain file in its place, then resume.",
             )
         else:
-            write_atomic(target, text)
+            write_atomic(target, text if encoded is None else encoded)
         relative = Path(os.path.relpath(target, self.project)).as_posix()
         self._journal.write("published", step, path=relative, text=text)
         return relative

@@ -1,6 +1,6 @@
 """What every model looks like to the engine."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
@@ -27,7 +27,7 @@ class Request:
     max_tokens: int
     seed: int = 0
     temperature: float | None = None
-    fresh: bool = False  # the reply should copy nothing from the prompt; a hint, for models that tend to
+    variants: Sequence[dict[str, Any]] = ()  # narrower schemas; a model that can should fill one of them
 
     @property
     def prompt(self) -> str:

@@ -156,7 +156,7 @@ class _FinalReading:
                 return ["A pass has no blockers. Drop them, or change the verdict."] if reply.blockers else []
             return unfound(self.material, part, [(item.section, item.quote) for item in reply.blockers])
 
-        return Ask(seat, prompt, FinalReview, shape, check, gate, key, fresh=small)
+        return Ask(seat, prompt, FinalReview, shape, check, gate, key)
 
     def _blockers(self, part: Part, reply: FinalReview) -> list[Finding]:
         """A verdict of `remaining_issues` always yields one. Each has the ID of the finding it continues."""

@@ -164,9 +164,7 @@ def _ask_amendment(task: _Task, key: str, job: Job, room: int) -> Ask[Amendment]
         return ["The design already says that. Write something new."] if idle else []
 
     shape = Shape(omit=["disposition"] if point.ruling else [])
-    return Ask(
-        task.sitting.author, prompt, Amendment, shape, gate=gate, key=key, with_context=False, fresh=True
-    )
+    return Ask(task.sitting.author, prompt, Amendment, shape, gate=gate, key=key, with_context=False)
 
 
 def _extract(text: str, points: Sequence[Point], room: int) -> str:

@@ -1,14 +1,15 @@
 """Holding a ballot."""
 
 from collections.abc import Mapping
+from itertools import takewhile
 
 from roundtable.engine.asks import Ask
 from roundtable.engine.history import Turn
 from roundtable.engine.plan import Seat
-from roundtable.engine.replies import Shape
+from roundtable.engine.replies import Schema, Shape
 from roundtable.formats.discussion.floor import Floor
 from roundtable.formats.discussion.records import Vote
-from roundtable.formats.discussion.replies import NO_CHOICE, Ballot
+from roundtable.formats.discussion.replies import NO_CHOICE, Ballot, Stance
 from roundtable.formats.discussion.tally import contradictions, has_moved, quorum, tally
 
 
@@ -77,7 +78,33 @@ def _ask(floor: Floor, seat: Seat, task: str | None, speaks: bool, ranked: bool)
         Ballot,
         shape,
         check=lambda b: contradictions(b, ranked=ranked, blocks_need_a_remedy=consent),
+        variants=consistent_ballots if speaks and ranked else None,
     )
+
+
+def consistent_ballots(schema: Schema) -> list[Schema]:
+    """One form for each first choice, which follows the argument and is supported.
+
+    Left free, a small model deals out stances by position, and then picks another candidate.
+    """
+    fields = schema["properties"]
+    verdicts = fields["stances"]["properties"]
+
+    def held_to(verdict: Schema, *stances: Stance) -> Schema:
+        return verdict | {"properties": verdict["properties"] | {"stance": {"enum": list(stances)}}}
+
+    def form(choice: str) -> Schema:
+        if choice in verdicts:
+            others = {name: verdict for name, verdict in verdicts.items() if name != choice}
+            entries = {choice: held_to(verdicts[choice], "support"), **others}
+        else:
+            entries = {name: held_to(verdict, "stand_aside", "block") for name, verdict in verdicts.items()}
+        speech = {name: fields[name] for name in takewhile(lambda name: name != "stances", fields)}
+        vote = {"first_choice": {"enum": [choice]}, "stances": fields["stances"] | {"properties": entries}}
+        rest = {name: part for name, part in fields.items() if name not in speech | vote}
+        return schema | {"properties": speech | vote | rest}
+
+    return [form(choice) for choice in fields["first_choice"]["enum"]]
 
 
 def _latest_ballots(floor: Floor) -> Mapping[str, Ballot]:

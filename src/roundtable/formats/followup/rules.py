@@ -67,7 +67,7 @@ def _ask(table: Table, settings: Settings, seat: Seat) -> Ask[FollowUp]:
     shape = Shape(
         sizes={"evidence": (0, 1 if small else 3)}, omit=() if table.plan.documents else ["evidence"]
     )
-    return Ask(seat, prompt, FollowUp, shape, fresh=not table.plan.documents)
+    return Ask(seat, prompt, FollowUp, shape)
 
 
 def _answers(history: History) -> Answers:

@@ -133,7 +133,7 @@ def _ask(
     )
     stances = {"stance": ["agree", "dispute", "unsure"]} if small else {}
     shape = Shape(choices={"opinions": labels, "same_as": own, **stances}, sizes={"same_as": (0, 1)})
-    return Ask(seat, prompt, CrossReading, shape, key=key, fresh=True)
+    return Ask(seat, prompt, CrossReading, shape, key=key)
 
 
 def _around(material: Material, finding: Finding, most_characters: int) -> str:

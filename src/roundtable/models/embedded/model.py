@@ -116,7 +116,7 @@ class EmbeddedModel:
 
     def _sampling(self, request: Request) -> dict[str, Any]:
         return {
-            "grammar": compile_grammar(request.schema),
+            "grammar": compile_grammar({"anyOf": request.variants or [request.schema]}),
             "seed": request.seed % 0xFFFFFFFF,  # that one value would ask for a random seed
             "temperature": _TEMPERATURE if request.temperature is None else request.temperature,
             **(_AGAINST_LOOPS if self._shape.parameters < _LOOPS_BELOW else {}),
