@@ -83,11 +83,12 @@ class YamlFile:
         return tuple(found), line
 
 
-def load_yaml(path: Path) -> YamlFile:
-    return parse_yaml(decode(read_bytes(path, MAX_YAML_BYTES), str(path)), str(path))
+def load_yaml(path: Path, *, numbers: bool = True) -> YamlFile:
+    """Without `numbers` they stay text, so that 1.10 is not 1.1."""
+    return parse_yaml(decode(read_bytes(path, MAX_YAML_BYTES), str(path)), str(path), numbers=numbers)
 
 
-def parse_yaml(text: str, name: str) -> YamlFile:
+def parse_yaml(text: str, name: str, *, numbers: bool = True) -> YamlFile:
     text = tidy(text)
     if len(text.encode()) > MAX_YAML_BYTES:
         raise InputError(f"{one_line(name)} is over the limit of {MAX_YAML_BYTES // MB} MB.", "Shorten it.")
@@ -96,7 +97,7 @@ def parse_yaml(text: str, name: str) -> YamlFile:
     if "\xa0" in text:
         text = _PASTED_SPACES.sub(lambda start: start[0].replace("\xa0", " "), text)
     try:
-        return YamlFile(name, _Builder(name, yaml.parse(text, _LOADER)).document())
+        return YamlFile(name, _Builder(name, yaml.parse(text, _LOADER), numbers).document())
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error, text, name) from None
     except yaml.YAMLError:
@@ -108,7 +109,8 @@ def parse_yaml(text: str, name: str) -> YamlFile:
 class _Builder:
     """Builds nodes from parser events, so that a limit stops the work as soon as it is passed."""
 
-    def __init__(self, name: str, events: Iterator[Any]) -> None:
+    def __init__(self, name: str, events: Iterator[Any], numbers: bool) -> None:
+        self.numbers = numbers
         self.name = name
         self.events = events
         self.anchors: dict[str, _Node] = {}
@@ -139,7 +141,11 @@ class _Builder:
         before = self.count
         is_scalar = isinstance(event, yaml.ScalarEvent)
         self.admit(line, 1, depth + (not is_scalar))
-        node = _Node(line, _scalar(event)) if is_scalar else self.collection(event, line, depth + 1)
+        node = (
+            _Node(line, _scalar(event, self.numbers))
+            if is_scalar
+            else self.collection(event, line, depth + 1)
+        )
         node.size = self.count - before
         if event.anchor:
             self.anchors[event.anchor] = node
@@ -179,12 +185,14 @@ class _Builder:
             raise _too_deep(self.name, line)
 
 
-def _scalar(event: Any) -> object:
+def _scalar(event: Any, numbers: bool) -> object:
     text: str = event.value
     if event.style or (event.tag or "").endswith(("!", ":str")):
         return text
     if text.lower() in _CONSTANTS:
         return _CONSTANTS[text.lower()]
+    if not numbers:
+        return text
     if _INTEGER.fullmatch(text):
         return int(text)
     return float(text) if _FLOAT.fullmatch(text) else text

@@ -19,6 +19,7 @@ _ORDERS = ("alphabetical", "relevance")
 # With nothing in the topic to go by, seat those who differ most.
 _WHEN_IN_DOUBT = ("privateer", "watchkeeper", "shopkeeper")
 _DOMAIN_WEIGHT = 4
+_HOMES = {"project": "this project's personas/", "user": "personas/ in your config folder"}
 
 
 class PanelRequest(RunRequest):
@@ -47,6 +48,11 @@ def plan_panel(request: PanelRequest, workspace: Workspace) -> Plan:
     else:
         personas = _most_relevant(subject, casting, workspace)
         notes.append("These are the built-in personas closest to the topic. --persona seats others.")
+        notes += [
+            f"{persona.name} is read from {_HOMES[persona.origin]}, in place of the built-in one."
+            for persona in personas
+            if persona.origin in _HOMES
+        ]
     names = [persona.name for persona in personas]
     _check_names(names)
     # Models are dealt in the order the personas were named, whatever the speaking order.

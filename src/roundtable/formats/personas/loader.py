@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from roundtable.errors import InputError
-from roundtable.formats.personas import dna, prose
+from roundtable.formats.personas import dna, dna_keys, prose
+from roundtable.formats.personas.containment import check_file, check_folder
 from roundtable.formats.personas.persona import DNA, MEMORY, SOUL, Element, Origin, Persona
 from roundtable.inputs.documents import read_document
 from roundtable.inputs.names import normal_name, pick, slug
@@ -37,16 +38,23 @@ def built_in_names() -> list[str]:
 
 
 def find_persona(typed: str, workspace: Workspace) -> Persona:
-    return load_persona(_find_folder(typed.strip(), workspace), workspace)
+    folder, by_path = _find_folder(typed.strip(), workspace)
+    return load_persona(folder, workspace, by_path=by_path)
 
 
-def load_persona(folder: Path, workspace: Workspace) -> Persona:
-    name = normal_name(folder.name)
-    soul, memory = (_read(file_in(folder, wanted), name, workspace) for wanted in (SOUL, MEMORY))
+def load_persona(folder: Path, workspace: Workspace, *, by_path: bool = False) -> Persona:
+    name, origin = normal_name(folder.name), _origin(folder, workspace)
+    if origin == "project" and not by_path:
+        check_folder(folder, workspace.project)
+    soul_file, memory_file, config = files = [file_in(folder, wanted) for wanted in (SOUL, MEMORY, DNA)]
+    # Links in the person's own config folder are of their own making.
+    roots = () if origin in ("user", "built-in") else (workspace.project, folder)
+    for path in files:
+        check_file(path, one_line(f"{path} leads to {os.path.realpath(path)}"), *roots)
+    soul, memory = (_read(path, name, workspace) for path in (soul_file, memory_file))
     reader = dna.DnaReader(folder, workspace.project)
-    config = file_in(folder, DNA)
     data = reader.read(config).data
-    found, notes = reader.elements, []
+    found, notes = reader.elements, reader.notes
     if not found:
         items = (prose.flat(item).replace("**", "") for item in _LIST_ITEM.findall(soul))
         found = [Element(id="", kind="element", text=item, source=SOUL) for item in items]
@@ -57,13 +65,12 @@ def load_persona(folder: Path, workspace: Workspace) -> Persona:
             "Add a list under `philosophies:`, `heuristics:` or `frameworks:`.",
         )
     elements, renamed = dna.with_ids(found)
-    origin = _origin(folder, workspace)
-    description = _text(dna.about(data, dna.DESCRIPTION_KEYS)) or next(iter(prose.entries(soul)), "")
+    description = _text(dna.about(data, dna_keys.DESCRIPTION)) or next(iter(prose.entries(soul)), "")
     return Persona(
         name=name,
-        title=_text(dna.about(data, dna.NAME_KEYS))[:80] or folder.name,
+        title=_text(dna.about(data, dna_keys.NAME))[:80] or folder.name,
         description=prose.opening(description, _DESCRIPTION_TOKENS),
-        domains=_domains(dna.about(data, dna.DOMAIN_KEYS)),
+        domains=_domains(dna.about(data, dna_keys.DOMAINS)),
         soul=soul,
         memory=memory,
         elements=elements,
@@ -98,7 +105,8 @@ def _spelling(file_name: str) -> str:
     return re.sub(r"\.yml$", ".yaml", normal_name(file_name))
 
 
-def _find_folder(typed: str, workspace: Workspace) -> Path:
+def _find_folder(typed: str, workspace: Workspace) -> tuple[Path, bool]:
+    """The folder, and whether it was named by its path."""
     known = persona_folders(workspace)
     path = Path(os.path.normpath(workspace.project / os.path.expanduser(typed)))  # noqa: PTH111 (never raises)
     is_folder = bool(typed) and os.path.isdir(path)  # noqa: PTH112 (never raises)
@@ -108,10 +116,11 @@ def _find_folder(typed: str, workspace: Workspace) -> Path:
                 f"{one_line(typed)} is not a folder.",
                 f"Name the folder that holds {SOUL}, {MEMORY} and {DNA}.",
             )
-        return path
+        return path, True
     # A title leads to its folder too: "The Bursar", or "Zoë" as `persona new` saves it.
     spellings = (normal_name(typed), slug(typed), slug(typed).removeprefix("the-"))
-    return known[next((name for name in spellings if name in known), None) or pick(typed, known, "persona")]
+    name = next((name for name in spellings if name in known), None) or pick(typed, known, "persona")
+    return known[name], False
 
 
 def _read(path: Path, persona: str, workspace: Workspace) -> str:
