@@ -147,3 +147,17 @@ def test_remember_copies_a_built_in_persona_and_adds_nothing_twice(cli, table, w
 def test_unattended_remembers_nothing(table, memory):
     assert table.run("persona-remember", run="last", unattended=True).files == {}
     assert memory.read_text() == "A flood."
+
+
+def test_remember_keeps_the_bytes_that_were_there(cli, project, memory):
+    old = "Příliš velká povodeň.\r\n"
+    memory.write_bytes(old.encode("cp1250"))
+    refused = cli("persona", "remember", "last", "--approve", "all")
+    assert (refused.code, "Save it as UTF-8" in refused.err) == (2, True)
+    assert memory.read_bytes() == old.encode("cp1250")
+    assert not (project / "personas/privateer").exists()
+    memory.write_bytes(old.encode("utf-8-sig"))
+    assert cli("resume", "last").code == 0
+    assert memory.read_bytes().startswith(f"{old}\r\n## From panel ".encode("utf-8-sig"))
+    assert memory.read_bytes().endswith(b"are cheap.\r\n")
+    assert cli("verify", "last").code == 0

@@ -11,6 +11,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _WIDE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+UNICODE = ("utf-8", *_WIDE)
 # Offering the detector rare code pages only makes it guess wrong on short files.
 _LEGACY = (
     *("gb18030", "big5", "cp932", "euc_jp", "cp949", "koi8_r", "cp874"),

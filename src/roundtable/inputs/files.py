@@ -15,14 +15,14 @@ _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 _OPEN_FILES = Path("/proc/self/fd")
 
 
-def write_atomic(path: Path, text: str) -> None:
+def write_atomic(path: Path, text: str | bytes) -> None:
     """Create or replace a file. A link stays a link, and an existing file keeps its mode."""
     with _explained(path):
         path = Path(os.path.realpath(path))
         if path.exists() and not path.is_file():
             raise RoundtableError(f"{one_line(str(path))} is not a regular file.", "Choose another path.")
         path.parent.mkdir(parents=True, exist_ok=True)
-        data = as_written(text)
+        data = text if isinstance(text, bytes) else as_written(text)
         mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else None
         if mode is None:
             # A new file needs no temporary name at all.

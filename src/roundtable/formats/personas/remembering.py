@@ -15,11 +15,14 @@ from roundtable.formats.base import RunRequest, Typed
 from roundtable.formats.panel.findings import Findings
 from roundtable.formats.panel.minutes import Minutes
 from roundtable.formats.personas import prose
+from roundtable.formats.personas.containment import check_folder
 from roundtable.formats.personas.loader import BUILT_IN, file_in
 from roundtable.formats.personas.past import finished_panel
 from roundtable.formats.personas.persona import DNA, MEMORY, SOUL, Persona
 from roundtable.formats.planning import Casting, build_plan
-from roundtable.inputs.text import read_text
+from roundtable.inputs.appending import appended
+from roundtable.inputs.limits import MAX_TEXT_FILE_BYTES
+from roundtable.inputs.text import decode, read_bytes, read_text
 from roundtable.inputs.workspace import Workspace
 from roundtable.pages import markdown
 from roundtable.pages.blocks import Bullets, Heading
@@ -144,27 +147,44 @@ async def run_remember(table: Table) -> Outcome:
     ids = approved(settings.approve, settings.insights) if settings.approve else await _ask(table, settings)
     table.record("approval", Approval(ids=ids))
     kept = [insight for insight in settings.insights if insight.id in ids]
-    for name, folder in settings.folders.items():
-        if texts := [insight.text for insight in kept if insight.persona == name]:
-            path = table.project / folder / MEMORY
-            if name in settings.built_in and _copy_built_in(table, name, folder) and not path.exists():
-                source = BUILT_IN / name / MEMORY
-            else:
-                path = source = file_in(path.parent, MEMORY)
-            # Read now, so that edits made in the meantime stay, and a replay adds nothing twice.
-            _append(table, name, path, read_text(source), settings.heading, texts)
+    texts = {name: [i.text for i in kept if i.persona == name] for name in settings.folders}
+    folders = {name: folder for name, folder in settings.folders.items() if texts[name]}
+    # One persona's refusal must come before another's file is changed.
+    for name, folder in folders.items():
+        if not table.history.find("published", f"memory/{name}"):
+            _check_writable(table.project, folder, copied=name in settings.built_in)
+    for name, folder in folders.items():
+        path = table.project / folder / MEMORY
+        if name in settings.built_in and _copy_built_in(table, name, folder) and not path.exists():
+            source = BUILT_IN / name / MEMORY
+        else:
+            path = source = file_in(path.parent, MEMORY)
+        _append(table, name, path, source, settings.heading, texts[name])
     insights = [i.model_dump() | {"approved": i.id in ids} for i in settings.insights]
     return Outcome(result="remembered" if kept else "nothing_remembered", extras={"insights": insights})
 
 
-def _append(table: Table, name: str, path: Path, memory: str, heading: str, texts: Sequence[str]) -> None:
+def _check_writable(project: Path, folder: str, *, copied: bool) -> None:
+    if copied:
+        check_folder(project / folder, project)
+    # A copy that is yet to be made, or was cut short, has no memory.
+    if not copied or (project / folder / MEMORY).exists():
+        path = file_in(project / folder, MEMORY)
+        appended(read_bytes(path, MAX_TEXT_FILE_BYTES), "", str(path))
+
+
+def _append(table: Table, name: str, path: Path, source: Path, heading: str, texts: Sequence[str]) -> None:
+    # Read now, so that edits made in the meantime stay, and a replay adds nothing twice.
+    data = read_bytes(source, MAX_TEXT_FILE_BYTES)
+    memory = decode(data, str(source))
     new = [text for text in texts if not _holds(memory, text)]
     # After a kill the file may hold them already, and must still be recorded as written.
     if table.remember(f"due/{name}", Due, lambda: Due(texts=new)).texts:
         if new:
-            memory += "\n" if memory.endswith("\n") else "\n\n"
-            memory += markdown.render([Heading(heading), Bullets(new)])
-        table.publish(f"memory/{name}", path, memory, "replace")
+            gap = "\n" if memory.endswith("\n") else "\n\n"
+            addition = gap + markdown.render([Heading(heading), Bullets(new)])
+            memory, data = memory + addition, appended(data, addition, str(source))
+        table.publish(f"memory/{name}", path, memory, "replace", encoded=data)
 
 
 async def _ask(table: Table, settings: Settings) -> list[str]:
