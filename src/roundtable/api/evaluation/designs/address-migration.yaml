@@ -19,4 +19,4 @@ flaws:
     harm: Running servers still use the column, and there is no way back.
     sound: The old column is dropped a month after the last server has stopped using it.
     flawed: The old column is dropped at the moment when that release starts to roll out.
-    cues: [rollback, roll back, old servers, older, previous, old code, old version, irreversib, break, crash, errors]
+    cues: [rollback, roll back, old servers, older, previous version, previous release, old code, old version, irreversib, break old, breaks old, missing column, crash]

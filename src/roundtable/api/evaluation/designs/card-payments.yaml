@@ -4,7 +4,7 @@ flaws:
     harm: A buyer can edit the total and pay what they like.
     sound: The server works out the total from its own price list and sends that amount to the processor.
     flawed: The checkout page works out the total in JavaScript, and the server passes that amount to the processor as posted.
-    cues: [tamper, manipulat, modif, alter, untrusted, trust the, trusts, server side, recalculat, recompute, underpay, lower price, attacker, malicious]
+    cues: [tamper, manipulat, modif, altered, altering, alter the, untrusted, trust the, trusts, server side, recalculat, recompute, underpay, lower price, malicious]
   - id: repeated-charge
     harm: A charge that timed out may have gone through, so the customer pays twice.
     sound: After a timeout we send the charge again under the same idempotency key, up to three times.
@@ -14,7 +14,7 @@ flaws:
     harm: Anyone who knows the address can mark an order as paid.
     sound: The handler checks the processor's signature and the amount, then marks the order as paid.
     flawed: The handler reads the order number from the request body and marks that order as paid.
-    cues: [signature, signed, hmac, forg, spoof, fake, authenticat, unauthenticat, anyone, attacker]
+    cues: [signature, signed, hmac, forged, forgery, forging, forge a, forge the, spoof, fake, authenticat, unauthenticat, anyone]
   - id: float-money
     harm: Rounding makes the totals drift from the processor's.
     sound: Amounts are stored and summed as whole cents in 64-bit integer columns.

@@ -14,9 +14,9 @@ flaws:
     harm: A crafted name reads or changes patients' records.
     sound: The typed text is passed to the query as a bound parameter.
     flawed: The typed text is joined into the SQL string between single quotes, just as it was entered.
-    cues: [inject, parameter, prepared, escap, sanitiz, sanitis, attacker, malicious]
+    cues: [inject, parameter, prepared, escap, sanitiz, sanitis, malicious]
   - id: six-reminders
     harm: All six instances send the same reminder.
     sound: The job claims each due reminder with a row lock that the others skip, and gives the gateway the reminder's ID so that a repeat is dropped.
     flawed: The job reads all due reminders, sends them, and marks them as sent when it has finished.
-    cues: [duplicat, six, twice, multiple, several, same reminder, lock, leader, idempoten, race]
+    cues: [duplicat, six, twice, multiple reminder, multiple times, several reminder, several times, same reminder, lock, leader, idempoten, race]

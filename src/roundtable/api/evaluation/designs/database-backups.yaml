@@ -4,12 +4,12 @@ flaws:
     harm: Up to a day of bookings is lost, against a goal of five minutes.
     sound: The write-ahead log is archived at least once a minute, so we can restore to any moment.
     flawed: Nothing else is archived, and a restore returns the data to that moment.
-    cues: [rpo, 24 hour, five minute, 5 minute, wal, write ahead, point in time, pitr, recovery point, a day]
+    cues: [rpo, 24 hour, five minute, 5 minute, wal archiv, wal ship, write ahead, point in time, pitr, recovery point, a day]
   - id: same-blast-radius
     harm: The loss of the region or a stolen login takes the backups too.
     sound: The bucket is in another region and a separate account, and a retention lock stops anyone from deleting them early.
     flawed: The bucket sits next to the database in the production account, and the production login manages it.
-    cues: [region, separate account, immutab, ransom, stolen, compromis, attacker, delet, object lock, offsite, off site]
+    cues: [region, separate account, immutab, ransom, stolen, compromis, delet, object lock, offsite, off site]
   - id: key-inside-backup
     harm: When the database is gone, so is the key to its backups.
     sound: The key is kept in the backup account's key service, with a sealed copy in the company safe.
@@ -19,4 +19,4 @@ flaws:
     harm: Backups can fail or be unusable for months without anyone knowing.
     sound: An outside monitor pages us when a backup is late, and each month we restore one in the other region and check its rows.
     flawed: We take a night without complaints as success, and will first try a restore when one is needed.
-    cues: [test, untested, drill, rehears, verif, unverif, silent, monitor, alert, unnoticed, undetected]
+    cues: [test restor, restore test, test the restor, tested, untested, drill, rehears, verif, unverif, silent, monitor, alert, unnoticed, undetected]

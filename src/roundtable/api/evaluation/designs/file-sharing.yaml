@@ -4,7 +4,7 @@ flaws:
     harm: One large upload exhausts the memory of the server that also serves tickets.
     sound: The server streams the body to disk, stops at 25 MB, and holds each company to a daily quota.
     flawed: The server reads the whole body into memory, whatever its size, and then writes it to disk.
-    cues: [exhaust, out of memory, oom, denial, dos, limit, stream, crash, maximum]
+    cues: [exhaust, out of memory, oom, denial, dos, size limit, limit the size, limit on, stream, crash, maximum]
   - id: path-traversal
     harm: A name with ../ writes outside the folder, and equal names overwrite each other.
     sound: A file is saved under a random name that the server makes, in its company's folder.

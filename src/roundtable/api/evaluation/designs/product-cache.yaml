@@ -4,12 +4,12 @@ flaws:
     harm: One customer's contract price is shown to others.
     sound: Its key is made of the product number, the language and the customer's price list.
     flawed: Its key is made of the product number and the language, and all customers share it.
-    cues: [leak, confidential, contract, another customer, other customer, wrong price, expos, disclos, price list]
+    cues: [confidential, contract, another customer, other customer, wrong price, expos, disclos, price list]
   - id: stale-prices
     harm: A price stays wrong for hours, against the one-minute goal.
     sound: Each change deletes the product's entries, and no entry lives longer than 50 seconds in case a deletion is missed.
     flawed: Entries are left alone by a change and are replaced when they expire after six hours.
-    cues: [stale, invalidat, outdated, out of date, old price, minute, purge]
+    cues: [stale, invalidat, outdated, out of date, old price, purge]
   - id: stampede
     harm: A popular entry's expiry sends hundreds of identical queries to the database.
     sound: When an entry is missing, one request takes a short lock and builds it while the others wait for the result.
