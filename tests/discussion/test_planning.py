@@ -133,3 +133,10 @@ def test_a_bad_config_is_refused(plan, project, config, message):
     write(project / "roundtable.yaml", config)
     with pytest.raises(InputError, match=message):
         plan()
+
+
+@pytest.mark.parametrize("options", [["5", "5!"], ["now here", "Nowhere"], ['"a"', "'a'"]])
+def test_options_that_would_become_one_candidate_are_refused(cli, server, options):
+    refused = cli("discuss", "Which?", *(f"--option={o}" for o in options), "-m", server.model("a"))
+    assert (refused.code, server.calls) == (2, [])
+    assert f"again as {options[1]!r}" in refused.err

@@ -202,3 +202,15 @@ def test_the_plot_puts_marks_at_their_values_and_keeps_names_as_text():
 
 def test_a_long_title_stays_inside_the_plot():
     assert int(ElementTree.fromstring(draw("n" * 120, "", [])).get("width")) > 120 * 9
+
+
+def test_a_choice_with_quotes_is_offered_and_scored_alike_by_every_method(cli, server, project):
+    server.script = lambda call: ballot(call, 0) if call.kind == "Ballot" else None
+    right = ['Say "a\\b"', 'Say "c"']
+    write(
+        project, *({"id": str(n), "question": f"Q{n}?", "choices": right, "answer": right[n]} for n in (0, 1))
+    )
+    scores = cli("eval", "questions", "q.jsonl", "-m", server.model("a"), "--json").json
+    offers = [call.schema["properties"]["answer"]["enum"] for call in server.calls if call.kind == "Sample"]
+    assert sorted(offers[0]) == ["Say 'a/b'", "Say 'c'"]
+    assert {a["answer"] for trial in scores["questions"] for a in trial["attempts"].values()} <= set(right)

@@ -56,6 +56,11 @@ class Shape:
         return replace(self, choices=strict)
 
 
+def as_choice(text: str) -> str:
+    """Some servers refuse quotes and backslashes in a schema's choices and keys."""
+    return text.replace('"', "'").replace("\\", "/")
+
+
 def build_schema(reply: type[Reply], shape: Shape, *, small: bool) -> Schema:
     root = _declared_schema(reply)
 

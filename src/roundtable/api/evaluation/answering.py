@@ -172,7 +172,8 @@ class Answering:
 
 def _sample(history: History, step: str) -> _Sample:
     turn = history.find("turn", step)
-    answer = as_turn(turn, sampling.Sample).reply.answer if turn else None
+    settings = sampling.Settings.model_validate(history.plan.settings)
+    answer = settings.picked(as_turn(turn, sampling.Sample).reply) if turn else None
     return _Sample(answer, history.run, Spent.on(history.at(step)))
 
 

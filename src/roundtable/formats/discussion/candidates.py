@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from roundtable.engine.asks import Ask
-from roundtable.engine.replies import Shape
+from roundtable.engine.replies import Shape, as_choice
 from roundtable.formats.discussion.floor import Floor
 from roundtable.formats.discussion.records import Candidate, Slate
 from roundtable.formats.discussion.replies import NO_CHOICE, Grouping, Motion
@@ -18,18 +18,17 @@ def add_candidate(floor: Floor, text: str, proposed_by: Sequence[str] = (), *, m
     """The same words twice are one candidate."""
     text = " ".join(text.split())
     for n, known in enumerate(floor.candidates):
-        if _essence(known.text) == _essence(text):
+        if essence(known.text) == essence(text):
             proposers = list(dict.fromkeys([*known.proposed_by, *proposed_by]))
             floor.candidates[n] = known.model_copy(update={"proposed_by": proposers})
             return
     everyone = [*floor.candidates, *(known for vote in floor.votes for known in vote.candidates)]
-    taken = {_essence(NO_CHOICE), *(_essence(known.id) for known in everyone if known.text != text)}
-    # Some servers refuse quotes and backslashes in a schema's choices.
-    name = text.replace('"', "'").replace("\\", "/")
+    taken = {essence(NO_CHOICE), *(essence(known.id) for known in everyone if known.text != text)}
+    name = as_choice(text)
     if len(name) > _LONGEST_ID:  # under a bare number, a small model gives reasons for the wrong one
         name = (name[:_LONGEST_ID].rpartition(" ")[0] or name[:_LONGEST_ID]) + "…"
     number = len(floor.candidates)
-    while _essence(name) in taken:
+    while essence(name) in taken:
         name = f"Option {(number := number + 1)}"
     floor.candidates.append(Candidate(id=name, text=text, proposed_by=list(proposed_by), merged=merged))
 
@@ -54,7 +53,7 @@ async def state_motion(floor: Floor, *, insist: bool = True) -> None:
 
 async def _ask_for_motion(floor: Floor, insist: bool) -> None:
     def distinct(reply: Motion) -> list[str]:
-        same = _essence(reply.motion) == _essence(reply.alternative)
+        same = essence(reply.motion) == essence(reply.alternative)
         return ["the motion and the alternative must be different courses"] if same and insist else []
 
     ask = Ask(floor.facilitator, floor.prompt("motion", floor.facilitator), Motion, check=distinct)
@@ -112,5 +111,5 @@ def _read_alike(texts: Sequence[str]) -> bool:
     return all(2 * len(a & b) > min(len(a), len(b)) for a, b in combinations(terms, 2))
 
 
-def _essence(text: str) -> str:
+def essence(text: str) -> str:
     return re.sub(r"\s+", "", text).rstrip(".!。").casefold()

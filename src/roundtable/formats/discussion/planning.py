@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from roundtable.engine.plan import Plan, Seat
+from roundtable.engine.replies import as_choice
 from roundtable.errors import InputError
 from roundtable.formats import library
+from roundtable.formats.discussion.candidates import essence
 from roundtable.formats.discussion.roles import load_role, role_files
 from roundtable.formats.discussion.settings import DiscussRequest, build_settings, estimate
 from roundtable.formats.discussion.strategy import DISCUSS, resolve, words_found
@@ -102,13 +104,17 @@ def _role_name(typed: str) -> str:
 def check_options(options: Sequence[str]) -> None:
     if len(options) > _MOST_OPTIONS:
         raise InputError(f"There are {len(options)} options; the limit is {_MOST_OPTIONS}.", "Give fewer.")
-    seen = set()
+    seen: dict[str, str] = {}
     for option in options:
         if not 0 < len(option) <= _LONGEST_OPTION:
             raise InputError(
                 f"An option must have 1 to {_LONGEST_OPTION:,} characters, not {len(option):,}.",
                 "Name it briefly, and put details in --context.",
             )
-        if option.casefold() in seen:
-            raise InputError(f"The option {option!r} is given twice.", "Give each once.")
-        seen.add(option.casefold())
+        if twin := seen.get(key := essence(as_choice(option))):
+            again = "" if twin == option else f", again as {option!r}"
+            raise InputError(
+                f"The option {twin!r} is given twice{again}.",
+                "Give each once. Options must differ in more than case, spacing and punctuation.",
+            )
+        seen[key] = option

@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 from roundtable.engine.plan import Stored
+from roundtable.engine.replies import as_choice
 from roundtable.formats.panel.replies import Declared, FinalPosition, Opening, Speech, Stance
 from roundtable.formats.personas import grounding, prose
 from roundtable.formats.personas.persona import Persona
@@ -41,8 +42,8 @@ class Issue(Stored):
 
 
 def wording_of(issue: str) -> str:
-    """As a JSON key or enum value: without quotes or backslashes, which providers refuse, and never an ID."""
-    return f"'{issue}'" if re.fullmatch(r"I\d+", issue) else issue.replace('"', "'").replace("\\", "/")
+    """The text as a key or choice, which can never be taken for an ID."""
+    return f"'{issue}'" if re.fullmatch(r"I\d+", issue) else as_choice(issue)
 
 
 class Agenda(Stored):

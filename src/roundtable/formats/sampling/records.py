@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from roundtable.engine.plan import Stored
-from roundtable.engine.replies import Passage, Reply
+from roundtable.engine.replies import Passage, Reply, as_choice
 
 WAVE = "samples"
 
@@ -11,6 +11,9 @@ WAVE = "samples"
 class Settings(Stored):
     options: list[str]
     samples: int
+
+    def picked(self, sample: "Sample") -> str:
+        return next((option for option in self.options if as_choice(option) == sample.answer), sample.answer)
 
     @property
     def keys(self) -> list[str]:

@@ -7,7 +7,7 @@ from itertools import cycle
 from roundtable.engine.asks import Ask
 from roundtable.engine.history import History
 from roundtable.engine.plan import Outcome
-from roundtable.engine.replies import Shape
+from roundtable.engine.replies import Shape, as_choice
 from roundtable.engine.table import Table
 from roundtable.engine.templates import Prompts
 from roundtable.formats.sampling.records import WAVE, Sample, Settings
@@ -17,7 +17,8 @@ prompts = Prompts("roundtable.formats.sampling")
 
 async def run_sampling(table: Table) -> Outcome:
     settings = Settings.model_validate(table.plan.settings)
-    prompt, shape = prompts("sample", options=settings.options), Shape(choices={"answer": settings.options})
+    prompt = prompts("sample", options=settings.options)
+    shape = Shape(choices={"answer": list(map(as_choice, settings.options))})
     asks = [
         Ask(seat, prompt, Sample, shape, key=key) for key, seat in zip(settings.keys, cycle(table.plan.seats))
     ]
@@ -38,7 +39,8 @@ def recheck(history: History) -> list[str]:
 
 
 def _outcome(history: History) -> Outcome:
-    answers = [turn.reply.answer for turn in history.turns(WAVE, Sample).values()]
+    settings = Settings.model_validate(history.plan.settings)
+    answers = [settings.picked(turn.reply) for turn in history.turns(WAVE, Sample).values()]
     leaders, counts = commonest(answers), {"counts": dict(Counter(answers))}
     if len(leaders) == 1:
         return Outcome(result="answered", decision=leaders[0], details=counts)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Collection
 from typing import Any, Literal
 
+from roundtable.engine.replies import as_choice
+
 Prefix = Literal["REQ", "BR", "NFR", "EX", "ARCH", "COMP", "INT", "IDEA", "RISK", "MIT", "OQ", "CONF"]
 NOUNS = {
     "REQ": "requirement",
@@ -48,7 +50,7 @@ def number_of(name: str) -> int:
 def label(name: str, title: str) -> str:
     """How a seat names an artifact: models confuse bare IDs, and some servers refuse quotes in a choice."""
     action = _AS_ACTION.get(kind_of(name), "")
-    text = " ".join(f"{name} {action} {title}".replace('"', "'").replace("\\", "/").split())
+    text = " ".join(as_choice(f"{name} {action} {title}").split())
     return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1].rstrip() + "…"
 
 
