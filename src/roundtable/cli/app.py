@@ -1,5 +1,7 @@
 """The `roundtable` program."""
 
+import atexit
+import gc
 import io
 import os
 import pkgutil
@@ -21,6 +23,7 @@ GROUPS = {
     "Set up": ["demo", "init", "doctor", "strategies", "roles", "persona"],
     "Other ways in": ["serve", "mcp", "batch", "eval"],
 }
+_ALLOCATIONS_PER_COLLECTION = 100_000
 _EXAMPLES = """\
   roundtable discuss "Where do we keep the ledger?" --option PostgreSQL --option MongoDB
   roundtable review design.md -m openai:gpt-5-mini -m ollama:qwen3:8b
@@ -72,6 +75,10 @@ def build() -> typer.Typer:
 
 
 def main() -> None:
+    # The SDKs build a great many lasting objects as they load, which the collector would search over and
+    # over, and once more at exit.
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
