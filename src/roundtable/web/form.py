@@ -1,20 +1,29 @@
 """The form that starts a run. Each control is named as the request field that it fills."""
 
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
+from typing import TypeVar
 
 from starlette.requests import Request
 from starlette.responses import Response
 
-from roundtable.api import council, library
+from roundtable.api import council
 from roundtable.api.personas import personas
+from roundtable.engine.store import Store
+from roundtable.errors import InputError
 from roundtable.formats.council.folder import DEFAULT_FOLDER
-from roundtable.formats.discussion.strategy import Strategy
+from roundtable.formats.discussion.roles import load_role, role_files
+from roundtable.formats.discussion.strategy import Strategy, load_strategy, strategy_files
+from roundtable.formats.review.earlier import runs_of
 from roundtable.formats.workflows.profile import load_profile
-from roundtable.inputs.config import configured_models, split_binding
 from roundtable.inputs.names import pick
 from roundtable.inputs.workspace import Workspace
-from roundtable.web.site import EMBEDDED, Site, site_of
+from roundtable.web.site import site_of
 from roundtable.web.templating import page
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -85,12 +94,12 @@ def show(request: Request) -> Response:
         form=form,
         forms=FORMS,
         offered=site.offered,
-        ticked=_ticked(site),
+        ticked=site.ticked,
         configured=bool(workspace.config.models) and not site.flagged_models,
         config=workspace.config,
         personas=cast,
         **(_council_folders(workspace) if name == "council" else {}),
-        known=[(one.name, one.title) for one in library.roles(workspace)]
+        known=[(one.name, one.title) for one in _sound(load_role, role_files(workspace), workspace).values()]
         if seats_roles
         else [(one.name, one.title) for one in cast if not one.problem],
         strategies=_strategies(name, workspace) if seats_roles else {},
@@ -98,7 +107,7 @@ def show(request: Request) -> Response:
 
 
 def _strategies(format_name: str, workspace: Workspace) -> dict[str, Strategy]:
-    strategies = library.strategies(workspace)
+    strategies = _sound(load_strategy, strategy_files(workspace), workspace)
     if format_name == "discussion":
         return strategies
     limits = load_profile(format_name, workspace).strategy_constraints
@@ -106,16 +115,26 @@ def _strategies(format_name: str, workspace: Workspace) -> dict[str, Strategy]:
     return {name: strategy for name, strategy in strategies.items() if name in allowed}
 
 
+def _sound(load: Callable[[str, Workspace], T], names: Iterable[str], workspace: Workspace) -> dict[str, T]:
+    """A broken file, or another tool's in a folder of the same name, must not take the form away."""
+    loaded = {}
+    for name in names:
+        with suppress(InputError):
+            loaded[name] = load(name, workspace)
+    return loaded
+
+
 def _council_folders(workspace: Workspace) -> dict[str, object]:
     """A new council gets a folder of its own, so the form never has to move an earlier one."""
-    folder, number, unfinished = DEFAULT_FOLDER, 1, []
-    while (status := council.status(workspace, folder)).files:
-        unfinished += [] if status.design else [folder]
-        number += 1
-        folder = f"{DEFAULT_FOLDER}-{number}"
-    return {"free_folder": folder, "unfinished": unfinished}
-
-
-def _ticked(site: Site) -> list[str]:
-    config = site.workspace.config.model_copy(update={"facilitator": None})
-    return [split_binding(text)[1] for text in site.flagged_models] or configured_models(config) or [EMBEDDED]
+    with Store(workspace.home) as store:  # a council that has written nothing yet still needs its folder
+        claimed = {run.plan.settings["folder"] for run in runs_of(store, "council", done=False)}
+    unfinished: list[str] = []
+    folder, numbers = DEFAULT_FOLDER, count(2)
+    while True:
+        path = workspace.project / folder
+        if not (path.is_symlink() or path.is_file()):
+            status = council.status(workspace, folder)
+            if not status.files and folder not in claimed:
+                return {"free_folder": folder, "unfinished": unfinished}
+            unfinished += [folder] if status.files and not status.design else []
+        folder = f"{DEFAULT_FOLDER}-{next(numbers)}"

@@ -7,6 +7,7 @@ from starlette.requests import Request
 
 from roundtable.api.background import Background
 from roundtable.api.guarded import offered_models
+from roundtable.inputs.config import configured_models, split_binding
 from roundtable.inputs.workspace import Workspace
 
 EMBEDDED = "local"
@@ -25,6 +26,12 @@ class Site:
     @property
     def offered(self) -> list[str]:
         return offered_models(self.workspace, [*self.flagged_models, EMBEDDED])
+
+    @property
+    def ticked(self) -> list[str]:
+        config = self.workspace.config.model_copy(update={"facilitator": None})
+        flagged = [split_binding(text)[1] for text in self.flagged_models]
+        return flagged or configured_models(config) or [EMBEDDED]
 
 
 def site_of(request: Request) -> Site:

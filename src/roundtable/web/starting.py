@@ -1,5 +1,6 @@
 """Reading an attached file, estimating a run, and starting it."""
 
+import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -23,6 +24,7 @@ from roundtable.web.templating import fill
 
 _LARGEST_BODY = 2 * MAX_TOTAL_TEXT_BYTES  # JSON spells a line break or a quotation mark with two bytes
 _LONGEST_NAME_BYTES = 255
+_PATH_MARKS = "/\\:" if os.name == "nt" else "/\\"  # elsewhere "Call 10:30.md" is a plain name
 
 
 class _Start(Body):
@@ -34,21 +36,30 @@ class _Start(Body):
 async def start(request: Request) -> Response:
     site, body = site_of(request), await read_json(request, _Start, _LARGEST_BODY)
     name = pick(body.format, FORMS, "format")
-    plan = await run_in_threadpool(prepare_guarded, name, body.options, site.workspace, site.offered)
+    options = _with_models(site, body.options)
+    plan = await run_in_threadpool(prepare_guarded, name, options, site.workspace, site.offered)
     if body.dry_run:
-        return JSONResponse(await run_in_threadpool(_estimate, site, plan, body.options))
-    run = site.background.launch(await run_in_threadpool(_begin, site, plan, body.options))
+        return JSONResponse(await run_in_threadpool(_estimate, site, plan, options))
+    run = site.background.launch(await run_in_threadpool(_begin, site, plan, options))
     return JSONResponse({"id": run}, 201, {"location": f"/runs/{run}"})
 
 
 async def read_file(request: Request) -> Response:
     """The text of an upload, for the form to send along. Nothing is kept."""
     name = request.query_params.get("name", "")
-    unsafe = name.strip(". ") == "" or any(char in "/\\:" or char < " " for char in name)
-    if unsafe or len(name.encode()) > _LONGEST_NAME_BYTES:
+    if len(name.encode()) > _LONGEST_NAME_BYTES:
+        raise InputError("The file's name is too long.", "Shorten it, and attach it again.")
+    if name.strip(". ") == "" or any(char in _PATH_MARKS or char < " " for char in name):
         raise InputError("The file needs a plain name, without a folder.", "Rename it, and attach it again.")
     data = await read_bytes(request, MAX_OFFICE_FILE_BYTES)
     return JSONResponse(await run_in_threadpool(_read_upload, name, data))
+
+
+def _with_models(site: Site, options: dict[str, Any]) -> dict[str, Any]:
+    """Left to the guard, a request that names none would seat all on offer, and so download `local`."""
+    if not site.flagged_models or any(options.get(name) for name in ("models", "author", "reviewers")):
+        return options
+    return options | {"models": site.ticked}
 
 
 def _begin(site: Site, plan: Plan, options: dict[str, Any]) -> running.Claim:
@@ -76,12 +87,8 @@ def _estimate(site: Site, plan: Plan, options: dict[str, Any]) -> dict[str, obje
         seating=seating,
         forecast=preparing.forecast(plan, site.workspace),
     )
-    return {
-        "html": html,
-        "seats": [{"name": seat.name, "model": seat.model} for seat in plan.seats],
-        "strategy": plan.strategy,
-        "recommended": _recommended(site, plan, options),
-    }
+    summary = preparing.planned_summary(plan, site.workspace).as_json()
+    return summary | {"html": html, "recommended": _recommended(site, plan, options)}
 
 
 def _recommended(site: Site, plan: Plan, options: dict[str, Any]) -> str | None:
