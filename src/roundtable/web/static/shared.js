@@ -94,7 +94,7 @@ export const kept = {
 
 const isTick = (control) => control.type === "radio" || control.type === "checkbox";
 const typedInto = (form) => [...form.querySelectorAll("[name]:not([type=hidden])")];
-const draftKey = (control) => (isTick(control) ? `${control.name}=${control.value}` : control.name);
+const draftKey = (control) => (isTick(control) ? `${control.name}=${control.value}` : (control.dataset.key ?? control.name));
 
 export function keepDraft(key, form) {
   const entries = typedInto(form).map((c) => [draftKey(c), isTick(c) ? c.checked : c.value]);
