@@ -33,6 +33,19 @@ def test_an_estimate_recommends_a_strategy_and_calls_and_writes_nothing(app, mod
     assert (server.calls, list(project.iterdir())) == ([], [])
 
 
+def test_an_estimate_holds_what_the_command_line_prints(app, models, cli):
+    request = {"format": "discussion", "options": {"topic": "Where?", "models": models[:1]}, "dry_run": True}
+    printed = cli("discuss", "Where?", "-m", models[0], "--dry-run", "--json").json
+    assert printed.items() <= app.client.post("/runs", json=request).json().items()
+
+
+def test_a_request_without_models_gets_the_ticked_ones_and_never_the_embedded_one_too(app, models):
+    plan = app.client.post(
+        "/runs", json={"format": "discussion", "options": {"topic": "Where?"}, "dry_run": True}
+    )
+    assert {seat["model"] for seat in plan.json()["seats"]} == set(models)
+
+
 def test_the_configs_prices_give_an_estimate_and_its_budget_binds(serve, models, project):
     prices = {spec: {"input": 1, "output": 5} for spec in models}
     (project / "roundtable.yaml").write_text(json.dumps({"prices": prices, "budget": 2}))
@@ -60,6 +73,9 @@ def test_uploads_are_read_as_context_files_are(app):
     for encoding in ("utf-8-sig", "utf-16", "cp1252"):
         read = upload("notes.txt", "Café figures\r\n".encode(encoding))
         assert read == {"name": "notes.txt", "text": "Café figures\n", "warnings": []}
+    if sys.platform != "win32":
+        assert upload("Call 10:30.md", b"Notes")["name"] == "Call 10:30.md"
+    assert "too long" in upload("議" * 90 + ".md", b"Notes")["cause"]
     assert "may hold secrets" in upload(".env", b"KEY=1")["cause"]
     assert upload("empty.md", b"")["cause"] == "empty.md is empty."
     assert upload("broken.pdf", b"%PDF-1.7 nothing")["cause"].startswith("broken.pdf")
@@ -135,6 +151,8 @@ def test_a_failure_is_in_plain_sight_and_another_model_can_take_the_seat(app, mo
     page = app.page(f"/runs/{run}")
     assert "card missed" in page
     assert "Bad key" in page
+    assert 'data-action="resume" data-keep' in page
+    assert len(set(re.findall('data-key="(.*?)"', page))) == page.count('<select name="models"') > 1
     app.act(run, "resume", models=[f"technical-lead={models[0]}"])
     assert app.settled(run).status == "done"
 
@@ -207,9 +225,9 @@ def test_a_dismissed_finding_stays_out_of_later_reviews(app, table, server, proj
     history = table.run("review", files=["design.md"])
     [found] = history.outcome.extras["findings"]
     assert f'<option value="{found["id"]}">' in app.page(f"/runs/{history.run}")
-    assert app.act(history.run, "dismiss", choice="nothing", text="Why").status_code == 400
+    assert app.act(history.run, "dismiss", finding="nothing", text="Why").status_code == 400
     assert (
-        app.act(history.run, "dismiss", choice=found["id"], text="The host copies them.").status_code == 200
+        app.act(history.run, "dismiss", finding=found["id"], text="The host copies them.").status_code == 200
     )
     assert table.run("review", files=["design.md"]).outcome.extras["findings"] == []
 

@@ -13,18 +13,28 @@ from roundtable.engine.questions import Question
 from roundtable.errors import InputError
 from roundtable.inputs.limits import MAX_REPLY_BYTES
 from roundtable.inputs.workspace import Workspace
+from roundtable.web import answers
 from roundtable.web.bodies import Body, read_json
 from roundtable.web.refusals import RefusalError
 from roundtable.web.runs import load
 from roundtable.web.site import Site, site_of
+
+_FIELDS = {
+    **dict.fromkeys(("say", "ask", "reopen"), ("text",)),
+    "answer": ("step", "choice", "items", "notes", "text"),
+    "resume": ("models", "budget", "max_calls"),
+    "dismiss": ("finding", "text"),
+}
 
 
 class _Action(Body):
     action: Literal["say", "answer", "stop", "resume", "delete", "ask", "reopen", "dismiss"]
     text: str = ""
     step: str = ""  # of the question that is answered
-    choice: str = ""  # one of the question's, or the finding to dismiss
+    choice: str = ""
     items: dict[str, str] = {}
+    notes: dict[str, str] = {}
+    finding: str = ""
     models: list[str] = []
     budget: float | None = None
     max_calls: int | None = None
@@ -32,6 +42,9 @@ class _Action(Body):
 
 async def act(request: Request) -> Response:
     site, body = site_of(request), await read_json(request, _Action, 2 * MAX_REPLY_BYTES)
+    # A cap that was passed over in silence would let the run spend more than its sender meant.
+    if unused := sorted(body.model_fields_set - {"action", *_FIELDS.get(body.action, ())}):
+        raise InputError(f"The action {body.action} takes no {unused[0]}.", "Leave it out.")
     history = await run_in_threadpool(load, request)
     if claim := await run_in_threadpool(_carry_out, site, history, body):
         site.background.launch(claim)
@@ -52,7 +65,11 @@ def _carry_out(site: Site, history: History, body: _Action) -> running.Claim | N
             return running.resume(run, workspace, guarded_changes(history, wanted, workspace, site.offered))
         case "answer":
             question = _question(history, body.step)
-            return running.answer(run, _answer_text(question, body), workspace, question.seat)
+            if body.choice:
+                text = answers.chosen(question, body.choice)
+            else:
+                text = answers.written(question, history.plan.format, body.items, body.notes, body.text)
+            return running.answer(run, text, workspace, question.seat)
         case "ask":
             plan = revisiting.prepare_follow_up(run, body.text, {}, workspace)
             return running.begin(capped(plan, workspace), workspace)
@@ -66,7 +83,7 @@ def _carry_out(site: Site, history: History, body: _Action) -> running.Claim | N
 
 def _dismiss(history: History, body: _Action, workspace: Workspace) -> None:
     findings = history.outcome.extras.get("findings", []) if history.outcome else []
-    file = next((finding["file"] for finding in findings if finding["id"] == body.choice), None)
+    file = next((finding["file"] for finding in findings if finding["id"] == body.finding), None)
     if history.plan.format != "review" or not file:
         raise InputError("This run is not a review with that finding.", "Reload the page.")
     path = (workspace.project / file).resolve()
@@ -75,7 +92,7 @@ def _dismiss(history: History, body: _Action, workspace: Workspace) -> None:
             f"{file} is not in the project folder, and a dismissal is tied to a file there.",
             "Put it there, and review it again.",
         )
-    review.dismiss([file], body.choice, body.text, workspace)
+    review.dismiss([file], body.finding, body.text, workspace)
 
 
 def _question(history: History, step: str) -> Question:
@@ -84,15 +101,3 @@ def _question(history: History, step: str) -> Question:
     if not asked or running.open_question(history, asked.seat) != asked:
         raise RefusalError(409, "The run is not asking that now.", "Reload the page to see what it asks.")
     return asked
-
-
-def _answer_text(question: Question, body: _Action) -> str:
-    if body.choice:
-        return body.choice
-    if body.items.keys() - {item.id for item in question.items}:
-        raise InputError("The answer names something that was not asked.", "Reload the page.")
-    # An answer that ran over several lines could be read as the next item's.
-    lines = [f"{name}: {' '.join(text.split())}" for name, text in body.items.items() if text.strip()]
-    if not (text := "\n".join([*lines, body.text]).strip()):
-        raise InputError("The answer is empty.", "Make a choice, or type your answer.")
-    return text

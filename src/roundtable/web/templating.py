@@ -10,8 +10,9 @@ from roundtable.engine.questions import Question
 from roundtable.pages.blocks import SYMBOLS, counted
 from roundtable.pages.html.tags import as_html
 from roundtable.reports.common import duration, money
+from roundtable.web.answers import is_pick_only
 from roundtable.web.lines import of_words
-from roundtable.web.wording import for_the_page
+from roundtable.web.wording import detail_for_the_page, for_the_page
 
 
 def _moment(stamp: str) -> str:
@@ -44,9 +45,10 @@ _environment.filters |= {
     "money": money,
     "moment": _moment,
     "reworded": for_the_page,
+    "reworded_detail": detail_for_the_page,
     "general_details": _general_details,
 }
-_environment.globals["SYMBOLS"] = SYMBOLS
+_environment.globals |= {"SYMBOLS": SYMBOLS, "is_pick_only": is_pick_only}
 
 
 def fill(template: str, **values: object) -> str:

@@ -54,8 +54,8 @@ function tick() {
 function request(form, submitter) {
   const body = { action: form.dataset.action };
   for (const [name, value] of Object.entries(values(form))) {
-    const item = /^(?:item|note):(.*)/.exec(name)?.[1];
-    if (item) body.items = { ...body.items, [item]: `${body.items?.[item] ?? ""} ${value}` };
+    const [, kind, id] = /^(item|note):(.*)/.exec(name) ?? [];
+    if (kind) (body[`${kind}s`] ??= {})[id] = value;
     else body[name] = value;
   }
   return submitter?.value ? { ...body, choice: submitter.value } : body;
