@@ -77,10 +77,9 @@ def test_a_small_model_can_name_only_its_own_elements_and_real_claims(stage):
     stage.run(suffix="-1b")
     fields = stage.calls("privateer-1b", "Speech")[0].schema["properties"]
     assert stage.claims["shopkeeper"] in fields["quote"]["enum"]
-    own = {
-        f"{element.id}: {element.text}" for element in persona("privateer", stage.table.workspace).elements
-    }
-    assert set() < set(fields["cites"]["items"]["enum"]) < own
+    own = {element.id: element.text for element in persona("privateer", stage.table.workspace).elements}
+    (offered,) = fields["cites"]["items"]["enum"]
+    assert own[offered] in stage.calls("privateer-1b", "Speech")[0].prompt
 
 
 def test_agreement_is_probed_and_no_tension_is_invented(stage, table):

@@ -57,6 +57,7 @@ def test_the_wording_of_an_issue_moves_no_cell(stage, table, claims, suffix):
     ("overview", "counts"),
     [
         ("Everyone agrees that prices should rise now.", (2, 1)),
+        ("The three are all in agreement that prices should rise.", (2, 1)),
         ("Everyone agrees that regulars deserve a warning.", (0, 0)),
         ("All but the Shopkeeper agree that prices should rise.", (0, 0)),
     ],
@@ -132,3 +133,21 @@ def test_a_small_model_reads_its_character_last(stage, cli):
     assert len(prompts) > 3
     assert all(prompt.index("Reply in JSON") < prompt.index("I keep the accounts") for prompt in prompts)
     assert cli("verify", "last").code == 0
+
+
+def test_a_claim_loses_its_yes_or_no(stage, table):
+    stage.twist("mod", "Framing", {"claims": ["Yes, raise them.", "No, it will do harm.", "No rival cares."]})
+    stage.run(short=True)
+    issues = [row["issue"] for row in table.summary()["matrix"]]
+    assert issues == ["Raise them.", "It will do harm.", "No rival cares."]
+
+
+def test_a_small_model_is_asked_what_moved_it_only_once_it_has_turned(stage):
+    turned = {"stances": {ISSUES[0]: {"stance": "agree", "moved_by": ["The ledger has persuaded me."]}}}
+    stage.twist("shopkeeper", "FinalPosition", turned)
+    stage.run(short=True, suffix="-1b")
+    assert ["moved_by" in call.prompt for call in stage.calls("shopkeeper-1b", "FinalPosition")] == [
+        False,
+        True,
+    ]
+    assert stage.gates("open about changes") == (1, 0)

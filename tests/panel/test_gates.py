@@ -153,14 +153,20 @@ def asking(issue, *questions):
         (
             "Framing",
             "debatable issues",
-            {"claims": ["How much?", "Prices rise.", "Rivals cut."]},
+            {"claims": ["Perhaps less?", "Prices rise.", "Rivals cut."]},
             "is a question",
         ),
         ("Framing", "neutral", {"framing": "I think prices must rise."}, "own opinion"),
         (
             "Questions",
             "specific questions",
-            asking("I1", "Can you elaborate?", "Which prices?"),
+            asking("I1", "Can you elaborate?", "Which regulars?"),
+            "takes up nothing",
+        ),
+        (
+            "Questions",
+            "specific questions",
+            asking("I1", "Shall we raise prices by 30%?", "Which regulars?"),
             "takes up nothing",
         ),
         (

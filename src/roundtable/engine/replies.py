@@ -99,6 +99,15 @@ def build_schema(reply: type[Reply], shape: Shape, *, small: bool) -> Schema:
     return {"title": reply.__name__, **narrow({**root, "description": None}, "")}
 
 
+def reordered(schema: Schema, *first: str) -> Schema:
+    """The same schema, in which these fields lead each object that has them."""
+    if "properties" not in schema:
+        return schema
+    fields = schema["properties"]
+    names = dict.fromkeys([*(name for name in first if name in fields), *fields])
+    return schema | {"properties": {name: reordered(fields[name], *first) for name in names}}
+
+
 def field_guide(schema: Schema, indent: str = "", unlisted: Collection[str] = ()) -> str:
     """The fields in plain words: a model whose output is constrained never sees the schema."""
     lines: list[str] = []

@@ -13,12 +13,12 @@ from roundtable.formats.personas import prose
 
 FAITHFUL, ATTRIBUTED = "faithful summary", "sourced advice"
 FEWEST_ISSUES = 3
+_TOPIC_CHARS = 100  # a question with no words but these only puts the topic again
 
 _OPINION = re.compile(r"\b(?:I (?:think|believe|recommend|suggest)|in my (?:view|opinion))\b", re.I)
-_OPEN_QUESTION = re.compile(r"(?:what|how|why|which|who|when|where)\b.*\?$", re.I)
 _UNANIMITY = re.compile(
     r"\b(?:unanimous(?:ly)?|(?:everyone|everybody|the (?:whole )?panel) agrees"
-    r"|all (?:\w+ ){0,3}agreed?|(?:is|was|reached|full|clear) (?:a )?consensus)\b",
+    r"|all (?:\w+ ){0,3}(?:agreed?|in agreement)|(?:is|was|reached|full|clear) (?:a )?consensus)\b",
     re.I,
 )
 _DENIAL = re.compile(r"\b(?:no|not|never|without|but|except|whether|almost|nearly)\b|n['’]t\b", re.I)
@@ -26,7 +26,7 @@ _DENIAL = re.compile(r"\b(?:no|not|never|without|but|except|whether|almost|nearl
 
 def check_framing(framing: Framing) -> dict[str, str]:
     problems = [
-        f"“{issue}” is a question, not a claim" for issue in framing.claims if _OPEN_QUESTION.match(issue)
+        f"“{issue}” is a question, not a claim" for issue in framing.claims if issue.endswith(("?", "？"))
     ]
     if len(distinct(framing.claims)) < FEWEST_ISSUES:
         problems.append(f"it needs {FEWEST_ISSUES} issues that differ from each other")
@@ -35,17 +35,24 @@ def check_framing(framing: Framing) -> dict[str, str]:
 
 def distinct(texts: Iterable[str]) -> list[str]:
     first: dict[str, str] = {}
-    for text in map(prose.flat, texts):
+    for text in map(_as_claim, texts):
         first.setdefault(wording_of(text).casefold().rstrip(".!?。！？"), text)
     return list(first.values())
 
 
-def check_questions(questions: Sequence[Directed], rows: Sequence[Row], minutes: Minutes) -> dict[str, str]:
+def _as_claim(text: str) -> str:
+    """To disagree with "No, it will do harm" could mean either thing."""
+    return re.sub(r"^(?:Yes|No), (\w)", lambda found: found[1].upper(), prose.flat(text))
+
+
+def check_questions(
+    questions: Sequence[Directed], rows: Sequence[Row], minutes: Minutes, topic: str
+) -> dict[str, str]:
     generic = []
     for position, asked in enumerate(questions):
         spoken = [passage for said in minutes.said_by(asked.persona) for passage in said.passages]
         subject = prose.terms(" ".join([*spoken, minutes.issue(asked.issue).text]))
-        if not prose.terms(asked.question) & subject:
+        if not prose.terms(asked.question) & (subject - prose.terms(topic[:_TOPIC_CHARS])):
             generic.append(f"“{asked.question}” takes up nothing that {minutes.title(asked.persona)} said")
         elif any(
             q.persona == asked.persona and copies(asked.question, q.question) for q in questions[:position]

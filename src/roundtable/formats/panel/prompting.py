@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 
 from roundtable.engine.asks import Ask
 from roundtable.engine.plan import Seat
-from roundtable.engine.replies import Shape
+from roundtable.engine.replies import Schema, Shape, reordered
 from roundtable.engine.table import Table
 from roundtable.engine.templates import Prompt, Prompts
+from roundtable.formats.panel import gates
 from roundtable.formats.panel.minutes import Minutes, holds_quotation
 from roundtable.formats.panel.records import OPENINGS, Cue, Issue, Shown, Statement, reply_type
 from roundtable.formats.panel.replies import Speech
@@ -20,6 +21,7 @@ _SMALL_EXCERPT = 60  # tokens of one statement
 _LEAST_EXCERPT = 30
 _LONGEST_CLAIM = 300  # characters
 _MOST_CLAIMS = 12
+_MENDS = {"assumptions": gates.IN_BOUNDS, "departs": gates.CANDID, "moved_by": gates.CANDID}
 
 
 class Prompter:
@@ -99,19 +101,20 @@ class Prompter:
         omit += [] if cue.kind == "opening" else ["outside_knowledge"]
         choices = {
             "stances": [self.key(issue, seat) for issue in minutes.issues],
-            "cites": card.citable(small=small),
+            "cites": card.citable,
         }
         if small:
             # A small model fills in every field it is offered, so it gets these only to mend a fault.
             omit += ["outside_knowledge", "headline", "lesson"]
-            omit += [] if problems else ["assumptions", "departs"]
+            faults = minutes.flags(statement_id)
+            omit += [field for field, gate in _MENDS.items() if gate not in faults]
             choices["stance"] = ["agree", "disagree", "nuanced"]  # it must give a view, so it has one
             if answering and (claims := quotable([answering])):
                 choices["quote"] = claims
         optional = dict.fromkeys(("moved_by", "departs", "lesson", "outside_knowledge"), (0, 1))
         sizes = {"cites": (int(small), 1 if small else 4), "assumptions": (0, 1 if small else 8), **optional}
         shape = Shape(choices, sizes, omit, lenient=("cites", "quote"), unlisted=["stances"] * small)
-        return Ask(seat, prompt, reply_type(cue.kind), shape, key=key)
+        return Ask(seat, prompt, reply_type(cue.kind), shape, key=key, variants=_spoken_first)
 
     def _record_for(self, statement_id: str, cue: Cue, *, small: bool) -> list[Statement]:
         """The last phase and this one so far. Openings and final positions are written blind."""
@@ -128,6 +131,11 @@ class Prompter:
     def principles(self, statement: Statement, tokens: int) -> str:
         elements = grounding.cited_elements(statement.cites, self._minutes.personas[statement.persona])
         return prose.opening(" ".join(element.text for element in elements), max(_LEAST_EXCERPT, tokens))
+
+
+def _spoken_first(schema: Schema) -> list[Schema]:
+    """After a citation, a small model's voice goes flat. After a view, it picks a stance by position."""
+    return [reordered(schema, "quote", "statement", "stance")]
 
 
 def quotable(statements: Iterable[Statement]) -> list[str]:

@@ -92,7 +92,7 @@ async def _question(floor: Floor, moderator: Moderator) -> None:
             Questions,
             shape,
             {"rows": offered},
-            lambda reply: checks.check_questions(reply.questions, rows, minutes),
+            lambda reply: checks.check_questions(reply.questions, rows, minutes, floor.table.plan.topic),
         )
 
     turn = await moderator.preside("questions", QUESTIONS, "The moderator weighs the openings", task)

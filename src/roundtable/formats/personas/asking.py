@@ -7,7 +7,7 @@ from pydantic import Field
 from roundtable.engine.asks import Ask
 from roundtable.engine.history import History
 from roundtable.engine.plan import FACILITATOR, Estimate, Outcome, Plan, Stored
-from roundtable.engine.replies import Reply, Sentence, Shape, Statement
+from roundtable.engine.replies import Reply, Sentence, Shape, Statement, reordered
 from roundtable.engine.table import Table
 from roundtable.errors import InputError
 from roundtable.formats.base import RunRequest, Typed
@@ -105,13 +105,20 @@ async def run_ask(table: Table) -> Outcome:
         panel=prose.relevant(settings.panel, plan.topic, recall),
     )
     shape = Shape(
-        choices={"cites": card.citable(small=small)},
+        choices={"cites": card.citable},
         sizes={"cites": (int(small), 1 if small else 4), "assumptions": (0, 8)},
         omit=["assumptions"] * small,
         lenient=["cites"],
     )
     said = table.said(STEP)
-    ask = Ask(seat, prompt, Counsel, shape, gate=lambda reply: _problems(reply, plan, settings, said))
+    ask = Ask(
+        seat,
+        prompt,
+        Counsel,
+        shape,
+        gate=lambda reply: _problems(reply, plan, settings, said),
+        variants=lambda schema: [reordered(schema, "answer")],
+    )
     turn = (await table.wave(STEP, f"{persona.title} answers", [ask], quorum=1))[seat.name]
     cites = [element.id for element in turn.reply.elements(persona)]
     return Outcome(

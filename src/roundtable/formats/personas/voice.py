@@ -25,9 +25,9 @@ class Card:
         """For a small model, which keeps a voice only if it is the last thing that it reads."""
         return prompts("card", card=self, small=True, remembers=False).closing
 
-    def citable(self, *, small: bool) -> list[str]:
-        """A small model writes its principle out, and so has it fresh in mind when it speaks."""
-        return [f"{element.id}: {element.text}" if small else element.id for element in self.elements]
+    @property
+    def citable(self) -> list[str]:
+        return [element.id for element in self.elements]
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class _Allowance:
 
 
 # A small model reads slowly and loses the thread of a long prompt.
-_SMALL = _Allowance(soul=85, memory=60, elements=220, most_elements=2)
+_SMALL = _Allowance(soul=85, memory=60, elements=110, most_elements=1)
 _LARGE = _Allowance(soul=2500, memory=1500, elements=3000, most_elements=40)
 _LEAST_TOKENS = 40
 
@@ -70,8 +70,11 @@ class Voice:
     def _elements(self, about: str, tokens: int, most: int, used: Collection[str]) -> list[Element]:
         elements = self.persona.elements
         order = prose.ranked([element.text for element in elements], f"{self._topic}\n{about}")
+        # An unused element comes first only if it bears on the topic; any other would just be recited.
+        topic = prose.terms(self._topic)
+        unused = [n for n in order if elements[n].id not in used and prose.terms(elements[n].text) & topic]
         chosen: list[Element] = []
-        for position in sorted(order, key=lambda position: elements[position].id in used)[:most]:
+        for position in list(dict.fromkeys([*unused, *order] if used else order))[:most]:
             element = elements[position]
             if not chosen:
                 element = element.model_copy(update={"text": prose.opening(element.text, tokens)})
