@@ -145,7 +145,7 @@ async def prefixes(bench: Bench) -> list[Row]:
         done = await bench.ours(arguments, Server(0, dissent=True), bench.home({"design.md": document}))
         share, behind = (done.repeated_share(schema_first=first) for first in (False, True))
         rows += [
-            Row(f"20 KB document, {name}: repeated prefix", f"{share:.0%}", "≥ 80%", share >= 0.8),
+            Row(f"20 KB document, {name}: repeated prefix", f"{share:.1%}", "≥ 80%", share >= 0.8),
             Row("The same, if the provider puts the schema first", f"{behind:.0%}"),
         ]
     return rows

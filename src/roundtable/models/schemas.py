@@ -11,12 +11,15 @@ _STOP = "[.!?。！？]"
 
 
 def standard_schema(schema: dict[str, Any], *, tight: bool = False) -> dict[str, Any]:
-    """A copy without our keywords. `tight` restates limits in forms that a small model's server enforces."""
+    """A copy without our keywords. `tight` restates limits in forms that a small model's server enforces.
+
+    Descriptions go too: the prompt lists them, and a schema is billed as input.
+    """
 
     def convert(part: dict[str, Any]) -> dict[str, Any]:
         return standard_schema(part, tight=tight)
 
-    plain = {key: value for key, value in schema.items() if not key.startswith("x-")}
+    plain = {key: value for key, value in schema.items() if not key.startswith(("x-", "description"))}
     if tight:
         plain |= _enforceable_limits(schema)
     if "properties" in plain:
