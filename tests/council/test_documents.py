@@ -139,6 +139,8 @@ GROUPS = merge(
         ("a-2：reject; accept all", [("accept", ["a-1", "gpt-5-1"], ""), ("reject", ["a-2"], "")]),
         ("Reject all caching ideas", [("order", [], "Reject all caching ideas")]),
         ("a-2: use a vault", [("order", [], "On “Slow”: use a vault")]),
+        ("a-2: Rejected keys need a log", [("order", [], "On “Slow”: Rejected keys need a log")]),
+        ("a-2: rejected because it is rare", [("reject", ["a-2"], "it is rare")]),
         ("Reject utf-16 input", [("order", [], "Reject utf-16 input")]),
         ("Use UTF-8: always", [("order", [], "Use UTF-8: always")]),
     ],

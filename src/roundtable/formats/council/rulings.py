@@ -16,7 +16,11 @@ _VERB = r"(accept|reject|dismiss)(?:ed)?\b"
 _ID = r"(?:all|[^\s,:]+-f?\d+)\b"
 _IDS = rf"({_ID}(?:\s*,\s*{_ID})*)"
 _WHY = r"\s*(?:[:：,.;—–-]|because\b)?\s*(.*)"
-_IDS_FIRST = re.compile(rf"([^\s,:：]+(?:\s*,\s*[^\s,:：]+)*)\s*[:：]\s*{_VERB}{_WHY}", re.IGNORECASE)
+# "a-1: Rejected payments need a log" is an instruction.
+_NO_ADJECTIVE = r"(?!\w+ed\s+(?!because\b|as\b|since\b)\w)"
+_IDS_FIRST = re.compile(
+    rf"([^\s,:：]+(?:\s*,\s*[^\s,:：]+)*)\s*[:：]\s*{_NO_ADJECTIVE}{_VERB}{_WHY}", re.IGNORECASE
+)
 # A bare `all` is a ruling only at the end or before a mark: "reject all caching ideas" is an instruction.
 _VERB_FIRST = re.compile(rf"{_VERB}\s+(?!all\s+\w){_IDS}{_WHY}", re.IGNORECASE)
 _ABOUT = re.compile(rf"({_ID})\s*[:：]\s*(.+)", re.IGNORECASE)
