@@ -102,7 +102,7 @@ def test_a_lines_own_cap_stops_that_line_alone(batch):
 
 
 def test_a_lines_own_cap_is_named_and_can_be_taken_away(batch, server):
-    assert "The cap of 1 calls is reached. Raise it in its line." in batch([line("One", max_calls=1)]).err
+    assert "The cap of 1 call is reached. Raise it in its line." in batch([line("One", max_calls=1)]).err
     assert (batch([line("One")]).code, len(server.calls)) == (0, CALLS)
 
 

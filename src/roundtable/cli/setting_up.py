@@ -47,7 +47,7 @@ def _choose(workspace: Workspace, *, ollama: bool, yes: bool) -> list[str]:
         Paragraph((Strong("Proposed table:"), f" {', '.join(proposal)}")),
     ]
     if len(proposal) == 1:
-        blocks.append(Paragraph("One model would fill every seat. For a second opinion, add `manual`."))
+        blocks.append(Paragraph("One model would fill every seat. For a second opinion, add a manual seat."))
     if config.models:
         blocks.append(Notice(f"It would replace your table: {', '.join(config.models)}"))
     print_blocks(blocks)
@@ -71,7 +71,7 @@ def examine(models: Sequence[str], *, as_json: bool) -> bool:
     specs = [split_binding(text)[1] for text in models] or configured_models(config)
     if not specs:
         raise InputError(
-            "No model is configured, so runs use `local`, the embedded one.",
+            "No model is configured, so runs use local, the embedded one.",
             "Choose a table with: roundtable init. Or try that one with: roundtable doctor -m local",
         )
     told: set[str] = set()

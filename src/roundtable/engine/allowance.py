@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from roundtable.engine.history import History
 from roundtable.engine.plan import Caps
 from roundtable.engine.questions import Question, Waiting
+from roundtable.pages.blocks import counted
 
 
 class Allowance:
@@ -29,7 +30,7 @@ class Allowance:
         """False while calls in flight might use the room up. Raises `Waiting` when there is none."""
         budget, max_calls = self.caps.budget, self.caps.max_calls
         if max_calls is not None and self.calls >= max_calls:
-            raise _cap(f"The cap of {max_calls} calls is reached.", "--max-calls N")
+            raise _cap(f"The cap of {counted(max_calls, 'call')} is reached.", "--max-calls N")
         if budget is None:
             return True
         if self.spent + worst > budget:

@@ -210,7 +210,7 @@ class Table:
         if callable(quorum):
             lack = quorum(replied)
         else:
-            lack = f"{len(replied)} of {len(seats)} replied, and it takes {quorum}" * (len(replied) < quorum)
+            lack = f"{len(replied)} of {len(seats)} replied; the quorum is {quorum}" * (len(replied) < quorum)
         if lack:
             first = next(iter(misses.values()), None)
             why = f" {first['seat']} ({first['model']}): {first['cause'].rstrip('.')}." if first else ""

@@ -67,7 +67,8 @@ def hosted_endpoint(spec: str, provider_name: str, name: str) -> Endpoint:
     if not _installed(provider.sdk):
         raise InputError(
             f"{spec} needs a package that is not installed.",
-            f"Install it beside Roundtable: pip install 'pydantic-ai-slim[{provider.extra}]'",
+            f"Install it beside Roundtable: pip install 'pydantic-ai-slim[{provider.extra}]'. "
+            "Under pipx, write pipx runpip roundtable-council in place of pip.",
         )
     if not provider.key_variables:
         return Endpoint(spec, provider_name, name)

@@ -40,7 +40,7 @@ def show(
     run: o.Run,
     kind: Annotated[
         str | None,
-        typer.Option("--format", metavar="md|html|json", help="Default: md, or by the file's name."),
+        typer.Option("--format", metavar="md|html|json|sarif", help="Default: md, or by the file's name."),
     ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write it to a file.")
