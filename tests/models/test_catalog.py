@@ -67,6 +67,15 @@ def test_an_address_with_a_secret_is_refused_and_not_repeated(spec):
     assert "hunter2" not in refusal(spec)
 
 
+def test_azure_is_neither_offered_nor_seated_without_its_address(monkeypatch):
+    monkeypatch.setenv("AZURE_OPENAI_API_KEY", KEY)
+    assert "azure" not in keys_present()
+    assert "AZURE_OPENAI_ENDPOINT is not set" in refusal("azure:gpt-5-mini")
+    monkeypatch.setenv("AZURE_OPENAI_ENDPOINT", "http://127.0.0.1:1/openai/v1")
+    assert "azure" in keys_present()
+    assert info("azure:gpt-5-mini").label == "gpt-5-mini"
+
+
 def test_a_servers_key_is_checked_before_any_call():
     servers = {"http://localhost:1/v1/": {"key_env": "MY_KEY"}}
     assert "MY_KEY is not set" in refusal("compat:a@http://localhost:1/v1", servers=servers)

@@ -61,7 +61,7 @@ def keys_present() -> dict[str, tuple[str, str]]:
     return {
         name: (variable, f"{name}:{provider.example}")
         for name, provider in PROVIDERS.items()
-        if provider.example and (variable := provider.key_variable())
+        if provider.example and not provider.lacks_address() and (variable := provider.key_variable())
     }
 
 

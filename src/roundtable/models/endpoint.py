@@ -70,6 +70,11 @@ def hosted_endpoint(spec: str, provider_name: str, name: str) -> Endpoint:
             f"Install it beside Roundtable: pip install 'pydantic-ai-slim[{provider.extra}]'. "
             "Under pipx, write pipx runpip roundtable-council in place of pip.",
         )
+    if provider.lacks_address():
+        raise InputError(
+            f"{spec} needs the address of your resource, and {provider.address_variable} is not set.",
+            f"Set {provider.address_variable}, or choose another model.",
+        )
     if not provider.key_variables:
         return Endpoint(spec, provider_name, name)
     variable = provider.key_variable() or provider.key_variables[0]

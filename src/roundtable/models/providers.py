@@ -11,9 +11,13 @@ class Provider:
     sdk: str = "openai"  # the module that pydantic-ai needs for it
     extra: str = "openai"  # the pydantic-ai-slim extra that installs that module
     price_list: str = ""  # its name in genai-prices, where that differs
+    address_variable: str = ""  # for a provider that gives each customer an address
 
     def key_variable(self) -> str | None:
         return next((name for name in self.key_variables if os.environ.get(name, "").strip()), None)
+
+    def lacks_address(self) -> bool:
+        return bool(self.address_variable) and not os.environ.get(self.address_variable, "").strip()
 
 
 PROVIDERS = {
@@ -23,7 +27,7 @@ PROVIDERS = {
     "openrouter": Provider(("OPENROUTER_API_KEY",), "openai/gpt-5-mini"),
     "openai-chat": Provider(("OPENAI_API_KEY",), price_list="openai"),
     "alibaba": Provider(("ALIBABA_API_KEY", "DASHSCOPE_API_KEY"), "qwen-plus"),
-    "azure": Provider(("AZURE_OPENAI_API_KEY",), "gpt-5-mini"),
+    "azure": Provider(("AZURE_OPENAI_API_KEY",), "gpt-5-mini", address_variable="AZURE_OPENAI_ENDPOINT"),
     "bedrock": Provider((), sdk="boto3", extra="bedrock", price_list="aws"),
     "cerebras": Provider(("CEREBRAS_API_KEY",), "gpt-oss-120b"),
     "deepseek": Provider(("DEEPSEEK_API_KEY",), "deepseek-chat"),
