@@ -164,3 +164,12 @@ def test_help_lists_every_command_in_a_group(cli):
 def test_strategies_and_roles_are_listed(cli):
     assert cli("strategies").out.count("\n| ") == 5
     assert cli("roles").out.count("\n| ") == 12
+
+
+@pytest.mark.parametrize(("kind", "built_in"), [("strategies", 5), ("roles", 12)])
+def test_a_broken_file_is_named_and_hides_no_other(cli, project, kind, built_in):
+    (project / kind).mkdir()
+    (project / kind / "mine.yaml").write_text("title: [")
+    listed = cli(kind)
+    assert (listed.code, listed.out.count("\n| ")) == (2, built_in)
+    assert "mine.yaml" in listed.err

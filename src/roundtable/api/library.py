@@ -1,13 +1,38 @@
 """The strategies and roles on offer."""
 
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from roundtable.errors import InputError
 from roundtable.formats.discussion.roles import Role, load_role, role_files
 from roundtable.formats.discussion.strategy import Strategy, load_strategy, strategy_files
 from roundtable.inputs.workspace import Workspace
 
-
-def strategies(workspace: Workspace) -> dict[str, Strategy]:
-    return {name: load_strategy(name, workspace) for name in strategy_files(workspace)}
+T = TypeVar("T")
 
 
-def roles(workspace: Workspace) -> list[Role]:
-    return [load_role(name, workspace) for name in role_files(workspace)]
+@dataclass
+class Shelf(Generic[T]):
+    """A broken file, or another tool's in a folder of the same name, must not hide the rest."""
+
+    sound: dict[str, T] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+
+
+def strategies(workspace: Workspace) -> Shelf[Strategy]:
+    return _shelf(load_strategy, strategy_files(workspace), workspace)
+
+
+def roles(workspace: Workspace) -> Shelf[Role]:
+    return _shelf(load_role, role_files(workspace), workspace)
+
+
+def _shelf(load: Callable[[str, Workspace], T], names: Iterable[str], workspace: Workspace) -> Shelf[T]:
+    shelf: Shelf[T] = Shelf()
+    for name in names:
+        try:
+            shelf.sound[name] = load(name, workspace)
+        except InputError as error:
+            shelf.problems.append(f"{error.cause} {error.remedy}".rstrip())
+    return shelf

@@ -1,29 +1,22 @@
 """The form that starts a run. Each control is named as the request field that it fills."""
 
-from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
-from typing import TypeVar
 
 from starlette.requests import Request
 from starlette.responses import Response
 
-from roundtable.api import council
+from roundtable.api import council, library
 from roundtable.api.personas import personas
 from roundtable.engine.store import Store
-from roundtable.errors import InputError
 from roundtable.formats.council.folder import DEFAULT_FOLDER
-from roundtable.formats.discussion.roles import load_role, role_files
-from roundtable.formats.discussion.strategy import Strategy, load_strategy, strategy_files
+from roundtable.formats.discussion.strategy import Strategy
 from roundtable.formats.review.earlier import runs_of
 from roundtable.formats.workflows.profile import load_profile
 from roundtable.inputs.names import pick
 from roundtable.inputs.workspace import Workspace
 from roundtable.web.site import site_of
 from roundtable.web.templating import page
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -99,7 +92,7 @@ def show(request: Request) -> Response:
         config=workspace.config,
         personas=cast,
         **(_council_folders(workspace) if name == "council" else {}),
-        known=[(one.name, one.title) for one in _sound(load_role, role_files(workspace), workspace).values()]
+        known=[(one.name, one.title) for one in library.roles(workspace).sound.values()]
         if seats_roles
         else [(one.name, one.title) for one in cast if not one.problem],
         strategies=_strategies(name, workspace) if seats_roles else {},
@@ -107,21 +100,12 @@ def show(request: Request) -> Response:
 
 
 def _strategies(format_name: str, workspace: Workspace) -> dict[str, Strategy]:
-    strategies = _sound(load_strategy, strategy_files(workspace), workspace)
+    strategies = library.strategies(workspace).sound
     if format_name == "discussion":
         return strategies
     limits = load_profile(format_name, workspace).strategy_constraints
     allowed = [limits.forced] if limits.forced else limits.allowed
     return {name: strategy for name, strategy in strategies.items() if name in allowed}
-
-
-def _sound(load: Callable[[str, Workspace], T], names: Iterable[str], workspace: Workspace) -> dict[str, T]:
-    """A broken file, or another tool's in a folder of the same name, must not take the form away."""
-    loaded = {}
-    for name in names:
-        with suppress(InputError):
-            loaded[name] = load(name, workspace)
-    return loaded
 
 
 def _council_folders(workspace: Workspace) -> dict[str, object]:

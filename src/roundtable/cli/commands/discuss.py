@@ -40,25 +40,34 @@ def discuss(
 def strategies() -> None:
     """List the strategies, yours included."""
     from roundtable.api.library import strategies
-    from roundtable.cli.terminal import print_blocks
     from roundtable.inputs.workspace import Workspace
-    from roundtable.pages.blocks import Grid
 
+    shelf = strategies(Workspace())
     rows = [
         [name, found.description, ", ".join(phase.name for phase in found.phases), found.policy]
-        for name, found in strategies(Workspace()).items()
+        for name, found in shelf.sound.items()
     ]
-    print_blocks([Grid(["Strategy", "What it does", "Phases", "Policy"], rows)])
+    _list(["Strategy", "What it does", "Phases", "Policy"], rows, shelf.problems)
 
 
 @app.command()
 def roles() -> None:
     """List the roles, yours included."""
     from roundtable.api.library import roles
-    from roundtable.cli.terminal import print_blocks
     from roundtable.inputs.workspace import Workspace
+
+    shelf = roles(Workspace())
+    rows = [[role.name, ", ".join(role.concerns)] for role in shelf.sound.values()]
+    _list(["Role", "Weighs"], rows, shelf.problems)
+
+
+def _list(header: list[str], rows: list[list[str]], problems: list[str]) -> None:
+    from roundtable.cli.session import tell
+    from roundtable.cli.terminal import print_blocks
     from roundtable.pages.blocks import Grid
 
-    print_blocks(
-        [Grid(["Role", "Weighs"], [[role.name, ", ".join(role.concerns)] for role in roles(Workspace())])]
-    )
+    print_blocks([Grid(header, rows)])
+    for problem in problems:
+        tell(f"Error: {problem}", "red")
+    if problems:
+        raise typer.Exit(2)
