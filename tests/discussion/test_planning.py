@@ -140,3 +140,11 @@ def test_options_that_would_become_one_candidate_are_refused(cli, server, option
     refused = cli("discuss", "Which?", *(f"--option={o}" for o in options), "-m", server.model("a"))
     assert (refused.code, server.calls) == (2, [])
     assert f"again as {options[1]!r}" in refused.err
+
+
+def test_an_attachment_named_like_a_context_file_stays_apart(table, server, project):
+    write(project / "load.md", "Ten writes a day.")
+    server.script = talkative()
+    attached = [{"name": "load.md", "text": "A million reads."}]
+    history = table.discuss(options=OPTIONS, context=["load.md"], attachments=attached)
+    assert [document.name for document in history.plan.documents] == ["load.md", "load.md (2)"]

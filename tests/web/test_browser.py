@@ -175,7 +175,9 @@ def test_a_review_shows_findings_beside_their_lines(page, server):
     open_form(page, "Review")
     page.set_input_files("[data-uploads=documents] input", {"name": "a.md", "mimeType": "", "buffer": b" "})
     expect(page.locator("[data-uploads=documents] .problem")).to_contain_text("a.md is empty.")
+    attach(page, "documents", "design.md", b"An older draft.")
     attach(page, "documents", "design.md", DESIGN.replace("\n", "\r\n").encode("utf-8-sig"))
+    expect(page.locator("[data-uploads=documents] .problem")).to_contain_text("design.md replaced the file")
     start(page)
     beside = result(page).locator(".beside").first
     expect(beside.locator(".number")).to_have_text(["8", "9"])

@@ -13,7 +13,7 @@ from roundtable.formats.base import RunRequest
 from roundtable.inputs import limits
 from roundtable.inputs.config import split_binding
 from roundtable.inputs.documents import Document, gather
-from roundtable.inputs.names import normal_name, pick
+from roundtable.inputs.names import normal_name, pick, unused
 from roundtable.inputs.text import tidy
 from roundtable.inputs.workspace import Workspace
 from roundtable.models.catalog import keys_present
@@ -115,12 +115,13 @@ def build_plan(
 
 def _context(request: RunRequest, workspace: Workspace) -> tuple[list[Document], list[str]]:
     gathered = gather([Path(path) for path in request.context], workspace.project)
-    attached = [Document(name=tidy(file.name), text=tidy(file.text)) for file in request.attachments]
-    for file in attached:
-        if not file.text.strip():
-            raise InputError(f"The attachment {file.name} is empty.", "Leave it out.")
-    documents = [*gathered.documents, *attached]
-    if attached and sum(len(file.text.encode()) for file in documents) > limits.MAX_TOTAL_TEXT_BYTES:
+    documents = list(gathered.documents)
+    for file in request.attachments:
+        name, text = tidy(file.name), tidy(file.text)
+        if not text.strip():
+            raise InputError(f"The attachment {name} is empty.", "Leave it out.")
+        documents.append(Document(name=unused(name, {other.name for other in documents}), text=text))
+    if request.attachments and sum(len(d.text.encode()) for d in documents) > limits.MAX_TOTAL_TEXT_BYTES:
         raise InputError("The context is over the limit of 20 MB of text.", "Attach less.")
     skipped = gathered.skipped[:_MOST_SKIPS_NAMED]
     if more := len(gathered.skipped) - len(skipped):

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from roundtable.errors import InputError
 from roundtable.inputs.folders import walk
 from roundtable.inputs.limits import MAX_OFFICE_FILE_BYTES, MAX_TEXT_FILE_BYTES, MAX_TOTAL_TEXT_BYTES, MB
+from roundtable.inputs.names import unused
 from roundtable.inputs.office import READERS, Extracted, extract
 from roundtable.inputs.secrets import has_secret_name, holds_private_key
 from roundtable.inputs.text import decode, one_line, read_bytes, tidy
@@ -96,10 +97,7 @@ class _Collector:
                 "Name fewer files, or a smaller folder.",
             )
         # Files from outside the project can share a name, and a quotation must point at one of them.
-        unique, copy = name, 1
-        while unique in self.names:
-            copy += 1
-            unique = f"{name} ({copy})"
+        unique = unused(name, self.names)
         self.names.add(unique)
         self.documents[path] = Document(name=unique, text=content.text)
         if pages := content.pages_without_text:

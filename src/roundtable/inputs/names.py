@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from difflib import get_close_matches
 
 from roundtable.errors import InputError
@@ -41,6 +41,15 @@ def pick(typed: str, known: Iterable[str], what: str) -> str:
     hint = f"Did you mean '{guess}'? " if guess else ""
     choices = f"Choose from: {', '.join(names)}." if names else "There are none to choose from."
     raise InputError(f"Unknown {what} '{one_line(typed[:80])}'.", one_line(hint + choices))
+
+
+def unused(name: str, taken: Container[str]) -> str:
+    """`name`, or the first of "name (2)", "name (3)" and so on that is free."""
+    free, copy = name, 1
+    while free in taken:
+        copy += 1
+        free = f"{name} ({copy})"
+    return free
 
 
 def slug(text: str, limit: int = 50) -> str:

@@ -36,6 +36,9 @@ export class Uploads {
     for (const file of picked) {
       try {
         const read = await post(`/files?${new URLSearchParams({ name: file.name })}`, file);
+        if (this.files.some(({ name, text }) => name === read.name && text !== read.text)) {
+          problems.push(`${read.name} replaced the file of that name. To attach both, rename one.`);
+        }
         this.files = [...this.files.filter(({ name }) => name !== read.name), read];
       } catch (error) {
         problems.push(error.message.includes(file.name) ? error.message : `${file.name}: ${error.message}`);
