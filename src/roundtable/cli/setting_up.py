@@ -94,5 +94,6 @@ def examine(models: Sequence[str], *, as_json: bool) -> bool:
 def _line(check: doctor.Check) -> tuple[Strong, str]:
     if not check.ok:
         return Strong(f"✗ {check.model}:"), f" {check.cause} {check.remedy or ''}".rstrip()
-    answered = [f"{check.label} answered in {check.seconds:.1f} s."] if check.seconds is not None else []
+    who = "It" if not check.label or check.label in check.model else check.label
+    answered = [f"{who} answered in {check.seconds:.1f} s."] if check.seconds is not None else []
     return Strong(f"✓ {check.model}:"), " " + " ".join([*answered, *check.notes])
