@@ -151,3 +151,21 @@ def test_a_small_model_is_asked_what_moved_it_only_once_it_has_turned(stage):
         True,
     ]
     assert stage.gates("open about changes") == (1, 0)
+
+
+def test_a_small_moderator_picks_the_advisers_words_and_adds_none(stage, table, cli):
+    stage.run(suffix="-1b")
+    assert table.summary()["recommendations"] == [
+        {"action": stage.claims[name], "personas": [name]} for name in ("shopkeeper", "bursar")
+    ]
+    assert f"**{stage.claims['bursar']}** In the words of The Bursar" in stage.transcript()
+    offered = {name for call in stage.calls("mod-1b") for name in call.schema["properties"]}
+    assert "overview" in offered
+    assert not offered & {"openers", "cruxes"}
+    assert cli("verify", "last").code == 0
+
+
+def test_a_summary_of_names_alone_is_sent_back(stage):
+    stage.twist("mod", "Synthesis", {"overview": "bursar, privateer and the Shopkeeper"}, times=1)
+    stage.run(short=True)
+    assert stage.gates("faithful summary") == (1, 0)

@@ -115,5 +115,7 @@ def _advice(minutes: Minutes, advice: Recommendation) -> b.Inline:
             b.Strong(advice.action),
             " ⚠ This rests on no persona's words: it is the moderator's own view.",
         )
+    if all(quote == advice.action for _, quote in advice.quotes):
+        return (b.Strong(advice.action), f" In the words of {', '.join(map(minutes.title, advice.personas))}")
     sources = "; ".join(f"{minutes.title(name)}: “{quote}”" for name, quote in advice.quotes)
     return (b.Strong(advice.action), f" Rests on {sources}")

@@ -16,7 +16,8 @@ QUOTED = re.compile(r'“[^”]*”|"[^"]*"|«[^»]*»|「[^」]*」')
 def attribute(advice: Advice, minutes: Minutes) -> Recommendation:
     found = [source for quote in advice.quotes for source in sources_of(quote, minutes)]
     quotes = [(name, said) for name in minutes.personas for who, said in dict.fromkeys(found) if who == name]
-    return Recommendation(action=advice.action, personas=list(dict(quotes)), quotes=quotes)
+    action = advice.action or " ".join(advice.quotes)
+    return Recommendation(action=action, personas=list(dict(quotes)), quotes=quotes)
 
 
 def sources_of(quote: str, minutes: Minutes) -> list[tuple[str, str]]:

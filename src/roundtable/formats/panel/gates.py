@@ -110,6 +110,8 @@ class Gates:
         cited = grounding.cited_elements(statement.cites, self._minutes.personas[statement.persona])
         if any(copies(statement.text, element.text) for element in cited):
             return "it recites a principle, and does not apply it to the topic"
+        if any(copies(statement.text, issue.text) for issue in self._minutes.issues):
+            return "it repeats an issue, and adds nothing"
         own = terms(statement.text) - _FILLER - terms(self._topic[:300]) - terms(statement.quote)
         return "" if len(own) >= _FEWEST_OWN_TERMS else "it is generic, and says nothing concrete of its own"
 

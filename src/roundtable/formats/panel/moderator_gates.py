@@ -76,9 +76,14 @@ def check_synthesis(synthesis: Synthesis, rows: Sequence[Row], minutes: Minutes)
         *(sentence for crux in synthesis.cruxes.values() for sentence in prose.sentences(crux)),
         *(sentence for sentence in prose.sentences(synthesis.overview) if not _is_agreed(sentence, rows)),
     ]
-    false = list(filter(_claims_agreement, claims))
+    faults = [
+        f"“{claim}” claims an agreement that was not declared" for claim in claims if _claims_agreement(claim)
+    ]
+    names = prose.terms(" ".join(f"{name} {minutes.title(name)}" for name in minutes.personas))
+    if (said := prose.terms(synthesis.overview)) and said <= names:
+        faults.append("it names the advisers, and not what they advise")
     results = {
-        FAITHFUL: f"“{false[0]}” claims an agreement that was not declared" if false else "",
+        FAITHFUL: faults[0] if faults else "",
         "neutral": _opinion([synthesis.overview, *synthesis.cruxes.values()]),
     }
     if synthesis.recommendations:

@@ -134,8 +134,11 @@ class Prompter:
 
 
 def _spoken_first(schema: Schema) -> list[Schema]:
-    """After a citation, a small model's voice goes flat. After a view, it picks a stance by position."""
-    return [reordered(schema, "quote", "statement", "stance")]
+    """After a citation, a small model's words go flat or copy the ID's hyphens.
+
+    After a view, it picks a stance by position.
+    """
+    return [reordered(schema, *(name for name in schema["properties"] if name != "cites"), "stance")]
 
 
 def quotable(statements: Iterable[Statement]) -> list[str]:

@@ -87,10 +87,10 @@ class DebateSetup(IssueReview):
 
 class Advice(Reply):
     quotes: list[str] = Field(description="the advisers' sentences that it rests on, word for word")
-    action: Sentence = Field(description="the step to take")
+    action: Sentence = Field(default="", description="the step to take")
 
 
 class Synthesis(Moderation):
-    overview: Passage = Field(description="who holds what, by name")
+    overview: Passage = Field(description="what each adviser advises, in sentences")
     cruxes: dict[str, Sentence] = Field(default={}, description="for each open issue, what it turns on")
     recommendations: list[Advice] = Field(default=[], description="in the order they should be done")

@@ -212,7 +212,8 @@ def _opening_rows(floor: Floor) -> list[matrix.Row]:
 
 
 def _issue_shape(moderator: Moderator, openers: Sequence[str] = ()) -> Shape:
-    return Shape({"openers": openers}, {"new_issues": (0, 2)}, ["new_issues"] * moderator.small)
+    """A small moderator opens a debate by taking a side, so the issue alone opens it."""
+    return Shape({"openers": openers}, {"new_issues": (0, 2)}, ["new_issues", "openers"] * moderator.small)
 
 
 def _add_issues(floor: Floor, texts: Sequence[str], step: str, phase: int) -> None:

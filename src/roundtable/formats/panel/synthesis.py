@@ -24,15 +24,20 @@ async def synthesise(floor: Floor, moderator: Moderator) -> None:
     def task() -> Task[Synthesis]:
         rows, finals, small = Findings(minutes).rows, list(minutes.of_kind("final").values()), moderator.small
         choices = {"cruxes": [prompter.key(row.issue, moderator.seat) for row in rows if row.disputed]}
-        if small and (claims := quotable(finals)):
-            choices["quotes"] = claims
+        omit = [] if floor.settings.outcome else ["recommendations"]
+        if small:
+            # Asked for a crux or a step, it gives advice of its own. So it only picks the advisers' words.
+            omit += ["cruxes"]
+            if claims := quotable(finals):
+                choices["quotes"] = claims
+                omit += ["action"]
         shape = Shape(
             choices,
             {
                 "recommendations": (2, 2) if small else (1, _MOST_RECOMMENDATIONS),
                 "quotes": (1, 1 if small else 4),
             },
-            omit=[] if floor.settings.outcome else ["recommendations"],
+            omit,
         )
         unseen = [final for final in finals if final.id not in floor.unjudged]
         excerpts = prompter.excerpts(unseen, prompter.room(moderator.seat) // 5)
@@ -52,12 +57,12 @@ async def synthesise(floor: Floor, moderator: Moderator) -> None:
 
 def _analysis(floor: Floor, synthesis: Synthesis, model: str) -> Analysis:
     minutes = floor.minutes
-    advice = {advice.action: advice for advice in synthesis.recommendations}
+    advice = [attribute(each, minutes) for each in synthesis.recommendations]
     return Analysis(
         model=model,
         overview=synthesis.overview,
         cruxes={minutes.issue(key).id: text for key, text in synthesis.cruxes.items()},
-        recommendations=[attribute(each, minutes) for each in advice.values()],
+        recommendations=list({each.action: each for each in advice}.values()),
     )
 
 
