@@ -165,6 +165,12 @@ def test_a_small_moderator_picks_the_advisers_words_and_adds_none(stage, table, 
     assert cli("verify", "last").code == 0
 
 
+def test_a_small_moderators_questions_start_from_the_declared_stance(stage):
+    stage.run(suffix="-1b")
+    assert f"to The Bursar:** “{ISSUES[0]}” Why do you agree?" in stage.transcript()
+    assert f"to The Shopkeeper:** “{ISSUES[0]}” Why do you disagree?" in stage.transcript()
+
+
 def test_a_summary_of_names_alone_is_sent_back(stage):
     stage.twist("mod", "Synthesis", {"overview": "bursar, privateer and the Shopkeeper"}, times=1)
     stage.run(short=True)

@@ -32,6 +32,7 @@ def assert_outcome(stage, gate, counts, why, judge="code"):
         ("grounded", {"cites": []}, "it cites none"),
         ("not generic", {"statement": EMPTY}, "generic"),
         ("not generic", {"statement": "Fewer customers at a sound price beat a crowd."}, "it recites"),
+        ("not generic", {"statement": "I keep the accounts."}, "it describes the speaker"),
         ("not generic", {"statement": "Regulars deserve a warning."}, "it repeats an issue"),
         ("own voice", {"statement": f"{SOUND}\nPrivateer: I agree."}, "it speaks for The Privateer"),
         ("on topic", {"statement": "Tulips bloom best in sandy Dutch soil."}, "does not touch the topic"),

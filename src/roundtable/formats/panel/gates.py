@@ -107,9 +107,11 @@ class Gates:
         return grounding.out_of_bounds([*statement.passages, *statement.asides], statement.assumptions, known)
 
     def _generic(self, statement: Statement) -> str:
-        cited = grounding.cited_elements(statement.cites, self._minutes.personas[statement.persona])
-        if any(copies(statement.text, element.text) for element in cited):
+        persona = self._minutes.personas[statement.persona]
+        if any(copies(statement.text, e.text) for e in grounding.cited_elements(statement.cites, persona)):
             return "it recites a principle, and does not apply it to the topic"
+        if copies(statement.text, persona.soul):
+            return "it describes the speaker, and says nothing of the topic"
         if any(copies(statement.text, issue.text) for issue in self._minutes.issues):
             return "it repeats an issue, and adds nothing"
         own = terms(statement.text) - _FILLER - terms(self._topic[:300]) - terms(statement.quote)

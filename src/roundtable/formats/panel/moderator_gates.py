@@ -49,13 +49,14 @@ def check_questions(
     questions: Sequence[Directed], rows: Sequence[Row], minutes: Minutes, topic: str
 ) -> dict[str, str]:
     generic = []
-    for position, asked in enumerate(questions):
+    worded = [asked for asked in questions if asked.question]
+    for position, asked in enumerate(worded):
         spoken = [passage for said in minutes.said_by(asked.persona) for passage in said.passages]
         subject = prose.terms(" ".join([*spoken, minutes.issue(asked.issue).text]))
         if not prose.terms(asked.question) & (subject - prose.terms(topic[:_TOPIC_CHARS])):
             generic.append(f"“{asked.question}” takes up nothing that {minutes.title(asked.persona)} said")
         elif any(
-            q.persona == asked.persona and copies(asked.question, q.question) for q in questions[:position]
+            q.persona == asked.persona and copies(asked.question, q.question) for q in worded[:position]
         ):
             generic.append(f"“{asked.question}” is asked twice")
     disputed = [row for row in rows if row.disputed]

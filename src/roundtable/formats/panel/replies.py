@@ -68,7 +68,7 @@ class Framing(Moderation):
 class Directed(Reply):
     issue: str = Field(description="the issue that it is about")
     persona: str = Field(description="who must answer")
-    question: Sentence = Field(description="your question to them")
+    question: Sentence = Field(default="", description="your question to them")
 
 
 class Questions(Moderation):

@@ -22,7 +22,7 @@ from roundtable.formats.panel.records import (
     Issue,
     Statement,
 )
-from roundtable.formats.panel.replies import DebateSetup, Framing, IssueReview, Questions
+from roundtable.formats.panel.replies import DebateSetup, Directed, Framing, IssueReview, Questions
 from roundtable.formats.panel.synthesis import synthesise
 
 _QUORUM = 2
@@ -86,6 +86,8 @@ async def _question(floor: Floor, moderator: Moderator) -> None:
                 "persona": list(minutes.of_kind("opening")),
             },
             sizes={"questions": (2, 2 if moderator.small else 3)},
+            # Its own questions put a stance in the persona's mouth, which a small persona then defends.
+            omit=["question"] * moderator.small,
         )
         return Task(
             "questions",
@@ -97,16 +99,8 @@ async def _question(floor: Floor, moderator: Moderator) -> None:
 
     turn = await moderator.preside("questions", QUESTIONS, "The moderator weighs the openings", task)
     floor.phase = QUESTIONS
-    cues = [
-        Cue(
-            kind="answer",
-            phase=QUESTIONS,
-            persona=q.persona,
-            question=q.question,
-            issue=minutes.issue(q.issue).id,
-        )
-        for q in (turn.reply.questions if turn else [])
-    ]
+    cues = [_answer_cue(floor, asked) for asked in (turn.reply.questions if turn else [])]
+    cues = [cue for position, cue in enumerate(cues) if cue not in cues[:position]]
     await floor.hear("answers", cues)
     # Those who were not asked respond, so that everyone speaks. If all were asked, the quietest does.
     unasked = [name for name in floor.names if name not in {cue.persona for cue in cues}]
@@ -114,6 +108,14 @@ async def _question(floor: Floor, moderator: Moderator) -> None:
     challengers = unasked or ([balance.quietest(words)] if words else [])
     await floor.hear("challenges", [_challenge(floor, name) for name in challengers])
     await _end_phase(floor)
+
+
+def _answer_cue(floor: Floor, asked: Directed) -> Cue:
+    issue = floor.minutes.issue(asked.issue)
+    stance = floor.minutes.of_kind("opening")[asked.persona].stance(issue.id)
+    plain = f"Why do you {stance}?" if stance in ("agree", "disagree") else "What does it depend on?"
+    question = asked.question or f"“{issue.text}” {plain}"
+    return Cue(kind="answer", phase=QUESTIONS, persona=asked.persona, question=question, issue=issue.id)
 
 
 def _challenge(floor: Floor, name: str) -> Cue:
