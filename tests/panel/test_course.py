@@ -23,7 +23,7 @@ def kinds(history):
 def test_a_smooth_panel_takes_twelve_waves_and_everyone_speaks(stage, table, names, suffix):
     history = stage.run(names, suffix)
     assert history.status == "done"
-    assert table.summary()["usage"]["waves"] == len(history.waves) == 12
+    assert table.summary()["usage"]["waves"] == len(history.waves) == (11 if suffix else 12)
     assert not any(gate["sent_back"] or gate["flagged"] for gate in table.summary()["gates"])
     spoke = {(s.persona, s.cue.phase) for s in Minutes.of(history).statements.values()}
     assert spoke >= {(name, phase) for name in names for phase in (1, 2, 4)}

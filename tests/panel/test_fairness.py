@@ -160,8 +160,16 @@ def test_a_small_moderator_picks_the_advisers_words_and_adds_none(stage, table, 
     ]
     assert f"**{stage.claims['bursar']}** In the words of The Bursar" in stage.transcript()
     offered = {name for call in stage.calls("mod-1b") for name in call.schema["properties"]}
-    assert "overview" in offered
-    assert not offered & {"openers", "cruxes"}
+    assert "recommendations" in offered
+    assert not offered & {"openers", "overview", "cruxes"}
+    assert stage.calls("bursar-1b", "Confirmation") == []
+    assert cli("verify", "last").code == 0
+
+
+def test_a_small_moderator_with_nothing_to_judge_or_pick_is_not_called(stage, cli):
+    stage.run(suffix="-1b", short=True, outcome="")
+    assert [call.kind for call in stage.calls("mod-1b")] == ["Framing"]
+    assert "A small moderator writes no summary." in stage.transcript()
     assert cli("verify", "last").code == 0
 
 

@@ -58,9 +58,8 @@ def system_analysis(findings: Findings, notes: Footnotes) -> list[b.Block]:
     minutes, analysis = findings.minutes, findings.minutes.analysis
     blocks: list[b.Block] = [b.Heading("SYSTEM ANALYSIS")]
     if analysis:
-        blocks.append(
-            b.Paragraph(b.labelled(f"The moderator's summary ({analysis.model})", analysis.overview))
-        )
+        summary = b.labelled(f"The moderator's summary ({analysis.model})", analysis.overview)
+        blocks.append(b.Paragraph(summary if analysis.overview else "A small moderator writes no summary."))
         blocks += flags(minutes, "synthesis")
     else:
         blocks.append(

@@ -102,7 +102,7 @@ class Statement(Stored):
 
     @property
     def position(self) -> str:
-        return self.headline or prose.sentences(self.text)[0]
+        return self.headline or prose.flat(self.text)
 
     def stance(self, issue: str) -> Stance:
         return self.stances[issue].stance if issue in self.stances else "not_addressed"
@@ -141,7 +141,7 @@ class Analysis(Stored):
     """The moderator's part of the synthesis. It holds no stance: those are read from the statements."""
 
     model: str
-    overview: str
+    overview: str  # empty if the moderator is a small model
     cruxes: dict[str, str]  # by issue ID
     recommendations: list[Recommendation]
 

@@ -91,6 +91,6 @@ class Advice(Reply):
 
 
 class Synthesis(Moderation):
-    overview: Passage = Field(description="what each adviser advises, in sentences")
+    overview: Passage = Field(default="", description="who holds what, by name")
     cruxes: dict[str, Sentence] = Field(default={}, description="for each open issue, what it turns on")
     recommendations: list[Advice] = Field(default=[], description="in the order they should be done")

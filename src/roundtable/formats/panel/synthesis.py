@@ -1,6 +1,7 @@
 """The last phase. The moderator words it; the personas say whether it has them right."""
 
 from roundtable.engine.asks import Ask
+from roundtable.engine.plan import Stored
 from roundtable.engine.replies import Shape
 from roundtable.formats.panel import moderator_gates as checks
 from roundtable.formats.panel.attribution import attribute
@@ -10,26 +11,33 @@ from roundtable.formats.panel.moderator import Moderator, Task
 from roundtable.formats.panel.prompting import quotable
 from roundtable.formats.panel.records import SYNTHESIS, Analysis, Checked, Statement
 from roundtable.formats.panel.replies import Confirmation, Synthesis
+from roundtable.formats.personas import prose
 
 STEP = "synthesis"
 _MOST_RECOMMENDATIONS = 6
+
+
+class Summing(Stored):
+    needed: bool
 
 
 async def synthesise(floor: Floor, moderator: Moderator) -> None:
     minutes, prompter = floor.minutes, floor.prompter
 
     async def confirm(synthesis: Synthesis, step: str, draft: int) -> None:
-        await _confirm(floor, _analysis(floor, synthesis, ""), step, draft)
+        if synthesis.overview:
+            await _confirm(floor, _analysis(floor, synthesis, ""), step, draft)
 
     def task() -> Task[Synthesis]:
         rows, finals, small = Findings(minutes).rows, list(minutes.of_kind("final").values()), moderator.small
         choices = {"cruxes": [prompter.key(row.issue, moderator.seat) for row in rows if row.disputed]}
         omit = [] if floor.settings.outcome else ["recommendations"]
         if small:
-            # Asked for a crux or a step, it gives advice of its own. So it only picks the advisers' words.
-            omit += ["cruxes"]
+            # It misstates the advisers and adds advice of its own, so it only picks from their words.
+            omit += ["overview", "cruxes"]
             if claims := quotable(finals):
-                choices["quotes"] = claims
+                topic = prose.terms(floor.table.plan.topic)
+                choices["quotes"] = [claim for claim in claims if prose.terms(claim) & topic] or claims
                 omit += ["action"]
         shape = Shape(
             choices,
@@ -50,8 +58,13 @@ async def synthesise(floor: Floor, moderator: Moderator) -> None:
             None if floor.settings.short else confirm,
         )
 
-    if turn := await moderator.preside(STEP, SYNTHESIS, phase_title(SYNTHESIS), task):
+    # A small moderator with no verdict to give and no advice to pick has nothing to be asked.
+    needed = bool(floor.unjudged or floor.settings.outcome or not moderator.small)
+    if not floor.table.remember("summing", Summing, lambda: Summing(needed=needed)).needed:
+        minutes.analysis = _analysis(floor, Synthesis(), moderator.seat.model)
+    elif turn := await moderator.preside(STEP, SYNTHESIS, phase_title(SYNTHESIS), task):
         minutes.analysis = _analysis(floor, turn.reply, turn.model)
+    if minutes.analysis:
         floor.table.record(STEP, minutes.analysis)
 
 
