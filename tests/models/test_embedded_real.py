@@ -111,6 +111,37 @@ def test_a_reply_fills_one_of_its_variants(ask):
     assert reply in ({"a": 1, "b": -1}, {"a": 2, "b": -2})
 
 
+def with_poll(*keys):
+    entry = {"type": "object", "properties": {"view": FIELDS["reason"]}}
+    poll = {"type": "object", "properties": dict.fromkeys(keys, entry), "x-apart": True}
+    return [
+        {"type": "object", "properties": {"title": FIELDS["title"], "poll": poll, "vote": FIELDS["vote"]}}
+    ]
+
+
+def test_entries_written_apart_do_not_see_each_other(runner, model):
+    def poll(*keys):
+        pieces = []
+        request = replace(REQUEST, variants=with_poll(*keys), temperature=0, max_tokens=400)
+        reply = runner.run(model.complete(request, pieces.append))
+        assert ("".join(pieces), reply.finish) == (reply.text, "stop")
+        assert list(json.loads(reply.text)) == ["title", "poll", "vote"]
+        return json.loads(reply.text)["poll"]
+
+    keys = ["SQLite is slow", 'Moving is "safe" — 现在']
+    forwards, backwards = poll(*keys), poll(*reversed(keys))
+    assert (list(forwards), list(backwards)) == (keys, keys[::-1])
+    assert forwards == backwards
+    assert poll() == {}
+
+
+@pytest.mark.parametrize("limit", [1, 12, 24])
+def test_a_reply_in_pieces_keeps_to_its_limit(ask, limit):
+    reply = ask(variants=with_poll("SQLite is slow", "Moving is safe"), max_tokens=limit)
+    assert reply.finish == "length"
+    assert reply.output_tokens <= limit
+
+
 def test_the_seed_decides_the_words_and_a_cut_reply_says_so(ask):
     ask(max_tokens=1)  # so that all three start from the same cache
     first, again, other = (ask(seed=seed, temperature=2, max_tokens=14) for seed in (1, 1, 2))

@@ -5,7 +5,11 @@ import re
 import pytest
 from support.panel import CLAIMS, ISSUES
 
+from roundtable.engine.replies import Shape, build_schema
+from roundtable.formats.panel.prompting import embedded_form
 from roundtable.formats.panel.recount import recheck
+from roundtable.formats.panel.replies import Opening
+from roundtable.models.base import APART
 
 SOUND = "Prices decide margin, payroll, rent and runway."
 FOR = "Raise prices by 30%."
@@ -183,3 +187,10 @@ def test_a_summary_of_names_alone_is_sent_back(stage):
     stage.twist("mod", "Synthesis", {"overview": "bursar, privateer and the Shopkeeper"}, times=1)
     stage.run(short=True)
     assert stage.gates("faithful summary") == (1, 0)
+
+
+def test_the_embedded_model_takes_each_stance_apart_after_its_statement():
+    (form,) = embedded_form(build_schema(Opening, Shape({"stances": ISSUES}), small=True))
+    assert [name for name, field in form["properties"].items() if field.get(APART)] == ["stances"]
+    names = list(form["properties"])
+    assert names.index("statement") < names.index("stances") < names.index("cites")

@@ -14,6 +14,8 @@ MAX_REPLY_BYTES = limits.MAX_REPLY_BYTES
 # output ends the string at a sentence's end; any other drops them.
 SENTENCES = "x-sentences"  # at most this many whole sentences
 PHRASE = "x-phrase"  # a title or name: one clause, no closing punctuation needed
+# Set on a top-level object of a sole variant: the embedded model writes each entry blind to the others.
+APART = "x-apart"
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from roundtable.formats.panel.replies import Speech
 from roundtable.formats.personas import grounding, prose
 from roundtable.formats.personas.voice import Card, Voice
 from roundtable.inputs.text import estimate_tokens
+from roundtable.models.base import APART
 
 _prompts = Prompts("roundtable.formats.panel")
 
@@ -114,7 +115,7 @@ class Prompter:
         optional = dict.fromkeys(("moved_by", "departs", "lesson", "outside_knowledge"), (0, 1))
         sizes = {"cites": (int(small), 1 if small else 4), "assumptions": (0, 1 if small else 8), **optional}
         shape = Shape(choices, sizes, omit, lenient=("cites", "quote"), unlisted=["stances"] * small)
-        return Ask(seat, prompt, reply_type(cue.kind), shape, key=key, variants=_spoken_first)
+        return Ask(seat, prompt, reply_type(cue.kind), shape, key=key, variants=embedded_form)
 
     def _record_for(self, statement_id: str, cue: Cue, *, small: bool) -> list[Statement]:
         """The last phase and this one so far. Openings and final positions are written blind."""
@@ -133,12 +134,15 @@ class Prompter:
         return prose.opening(" ".join(element.text for element in elements), max(_LEAST_EXCERPT, tokens))
 
 
-def _spoken_first(schema: Schema) -> list[Schema]:
+def embedded_form(schema: Schema) -> list[Schema]:
     """After a citation, a small model's words go flat or copy the ID's hyphens.
 
-    After a view, it picks a stance by position.
+    After a view or another stance, it picks a stance by position.
     """
-    return [reordered(schema, *(name for name in schema["properties"] if name != "cites"), "stance")]
+    ordered = reordered(schema, *(name for name in schema["properties"] if name != "cites"), "stance")
+    if "stances" in ordered["properties"]:
+        ordered["properties"]["stances"] |= {APART: True}
+    return [ordered]
 
 
 def quotable(statements: Iterable[Statement]) -> list[str]:

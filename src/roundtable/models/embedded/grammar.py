@@ -50,6 +50,12 @@ def compile_grammar(schema: dict[str, Any]) -> str:
     return f"root ::= {rules.value(schema)}\n{rules}{_SEPARATOR_RULES}{_STRING_RULES}"
 
 
+def compile_member(schema: dict[str, Any], closer: str) -> str:
+    """What follows a key's colon. The closer is included, since it often shares a token with the value."""
+    rules = _Rules()
+    return f'root ::= " "? {rules.value(schema)} {_literal(closer)}\n{rules}{_SEPARATOR_RULES}{_STRING_RULES}'
+
+
 def _literal(text: str) -> str:
     safe = (c if " " <= c <= "~" and c not in '"\\' else f"\\U{ord(c):08x}" for c in text)
     return f'"{"".join(safe)}"'

@@ -93,6 +93,8 @@ class EmbeddedModel:
         return LlamaServer(model.path, self._threads, cells, pooled)
 
     async def complete(self, request: Request, on_text: Callable[[str], None]) -> Completion:
+        from roundtable.models.embedded import piecewise
+
         runtime = await self._started(lambda _: None)
         async with runtime.with_room(1) as (server, _):
             prompt = await server.tokenize_message(request.prompt)
@@ -101,8 +103,11 @@ class EmbeddedModel:
         room = min(request.max_tokens, self._capacity.window - len(prompt) - 1)
         if room < min(request.max_tokens, _LEAST_REPLY):
             raise self._too_long(len(prompt))
-        async with runtime.with_room(len(prompt) + room + 1) as (_, scheduler):
-            reply = await scheduler.run(Call(prompt, max(shared, 1), room, self._sampling(request), on_text))
+        async with runtime.with_room(len(prompt) + room + 1) as (server, scheduler):
+            call = Call(prompt, max(shared, 1), room, self._sampling(request), on_text)
+            if len(request.variants) == 1 and piecewise.has_pieces(request.variants[0]):
+                call.write = partial(piecewise.write, server, request.variants[0])
+            reply = await scheduler.run(call)
         if reply.hit_limit and room < request.max_tokens:
             raise self._too_long(len(prompt))
         return Completion(

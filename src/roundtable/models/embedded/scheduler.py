@@ -6,7 +6,7 @@ The slots draw on one pool of cache cells, and a call waits until its prompt and
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
@@ -27,6 +27,7 @@ class Call:
     max_tokens: int
     options: dict[str, Any]
     on_text: Callable[[str], None]
+    write: "Callable[..., Awaitable[Generated]] | None" = None  # in place of the server's `generate`
 
 
 @dataclass(eq=False)
@@ -64,7 +65,8 @@ class Scheduler:
             self._seating = None
             self._admit_next()
             options = {**call.options, "n_predict": call.max_tokens}
-            generated = await self._server.generate(slot.number, call.prompt, options, call.on_text)
+            write = call.write or self._server.generate
+            generated = await write(slot.number, call.prompt, options, call.on_text)
             slot.tokens, slot.cells = call.prompt, len(call.prompt) + generated.output_tokens
             return replace(generated, read_tokens=read + generated.read_tokens)
         finally:

@@ -71,7 +71,10 @@ class LlamaServer:
         if self._frame is None:
             self._frame = await self._message_frame()
         before, after = self._frame
-        return before + await self._tokenize(text, parse_special=False) + (after if whole else [])
+        return before + await self.tokenize(text) + (after if whole else [])
+
+    async def tokenize(self, text: str) -> list[int]:
+        return await self._tokenize(text, parse_special=False)
 
     async def _message_frame(self) -> tuple[list[int], list[int]]:
         chat = {
