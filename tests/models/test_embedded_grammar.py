@@ -72,6 +72,12 @@ def test_placeholders_stumps_and_extra_sentences_are_not(text):
     assert not admits({"type": "string", "x-sentences": 2}, text)
 
 
+def test_an_exclamation_cannot_go_on_as_an_operator():
+    sentence = {"type": "string", "x-sentences": 1}
+    assert admits(sentence, "Check that a != b.")
+    assert not admits(sentence, "Listen up, friend!=I")
+
+
 def test_the_first_sentence_can_be_held_to_a_length():
     reason = {"type": "string", "x-sentences": 2, "minLength": 12}
     assert admits(reason, "It keeps the books straight. Good.")

@@ -31,7 +31,7 @@ closer ::= [)'`\u2019\u201d\u300d\uff09] | "\\\""
 plain ::= [^"\\\x00-\x20\x7f.!?,:;\u3002\uff01\uff1f] | "\\" ["\\]
 product ::= ([nN] "ode" | "Next" | "Nuxt" | "Vue" | "React" | "Express" | "D3") ".js" | "ASP.NET"
 code ::= "`" [A-Za-z0-9_/-]+ ("." [A-Za-z0-9_]+)+
-dotted ::= [0-9] ("." [0-9]+)+ | product | code | "!="
+dotted ::= [0-9] ("." [0-9]+)+ | product | code | " !="
 abbreviation ::= ([eE] ".g" | [iI] ".e" | " vs" | " etc" | " cf" | "Dr" | "Mr" "s"? | "Ms" | "U.S") "."
 piece ::= plain | dotted | abbreviation | ": 1." | " ." letter
 start ::= opener{0,2} (letter | dotted | abbreviation) | [1-9] ". " letter
