@@ -146,6 +146,24 @@ def test_a_claim_loses_its_yes_or_no(stage, table):
     assert issues == ["Raise them.", "It will do harm.", "No rival cares."]
 
 
+def test_a_claim_loses_the_label_of_its_side_and_keeps_any_other(stage, table):
+    claims = ["Reason for it: Costs are up.", "Against: rivals are cheap.", "Reason other course: Cut costs."]
+    stage.twist("mod", "Framing", {"claims": [*claims, "For regulars: no rise."]})
+    stage.run(short=True)
+    issues = [row["issue"] for row in table.summary()["matrix"]]
+    assert issues == ["Costs are up.", "Rivals are cheap.", "Cut costs.", "For regulars: no rise."]
+
+
+@pytest.mark.parametrize(
+    ("answer", "stance"), [("true", "agree"), (False, "disagree"), ("Partly true", "nuanced")]
+)
+def test_a_small_model_says_whether_a_claim_is_true(stage, table, cli, answer, stance):
+    stage.twist("bursar", None, {"stances": {ISSUES[1]: {"claim_is": answer}}})
+    stage.run(short=True, suffix="-1b")
+    assert table.summary()["matrix"][1]["stances"]["bursar"] == stance
+    assert cli("verify", "last").code == 0
+
+
 def test_a_small_model_is_asked_what_moved_it_only_once_it_has_turned(stage):
     turned = {"stances": {ISSUES[0]: {"stance": "agree", "moved_by": ["The ledger has persuaded me."]}}}
     stage.twist("shopkeeper", "FinalPosition", turned)
@@ -187,6 +205,24 @@ def test_a_summary_of_names_alone_is_sent_back(stage):
     stage.twist("mod", "Synthesis", {"overview": "bursar, privateer and the Shopkeeper"}, times=1)
     stage.run(short=True)
     assert stage.gates("faithful summary") == (1, 0)
+
+
+def test_a_small_model_can_explain_its_turn_again_after_another_fault(stage):
+    turned = {"stances": {ISSUES[0]: {"stance": "agree", "moved_by": ["The ledger has persuaded me."]}}}
+    stage.twist("shopkeeper", "FinalPosition", turned)
+    stage.twist("shopkeeper", "FinalPosition", {"doubt": "We lost 4,817 customers."}, times=1, after=1)
+    stage.run(short=True, suffix="-1b")
+    assert (stage.gates("in bounds"), stage.gates("open about changes")) == ((1, 0), (1, 0))
+
+
+@pytest.mark.parametrize(("times", "counts"), [(1, (1, 0)), (3, (2, 1))])
+def test_a_final_position_in_another_personas_words_is_sent_back(stage, times, counts):
+    borrowed = stage.speech("privateer", 90)
+    stage.twist("privateer", "Opening", {"statement": borrowed})
+    stage.twist("shopkeeper", "FinalPosition", {"statement": borrowed}, times=times)
+    stage.twist("privateer", "FinalPosition", {"statement": borrowed})
+    stage.run(short=True)
+    assert stage.gates("own voice") == counts
 
 
 def test_the_embedded_model_takes_each_stance_apart_after_its_statement():

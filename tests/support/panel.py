@@ -12,6 +12,7 @@ STANCES = {
     "shopkeeper": ["disagree", "agree", "agree"],
     "watchkeeper": ["nuanced", "agree", "not_addressed"],
 }
+TRUTHS = {"agree": "true", "disagree": "false", "nuanced": "partly true"}
 CLAIMS = {
     "bursar": "Prices must cover the ledger.",
     "privateer": "Bold prices frighten rivals.",
@@ -73,6 +74,9 @@ class Stage:
                     if not isinstance(change, dict):
                         return change
                     reply = _merged(reply, change)
+        if "claim_is" in str(call.schema):
+            for entry in reply.get("stances", {}).values():
+                entry.setdefault("claim_is", TRUTHS.get(entry.pop("stance", None)))
         return reply
 
     def _speak(self, name, call):

@@ -68,6 +68,10 @@ class Gates:
                 "" if found else f"{minutes.title(cue.opponent)} did not say the quoted words"
             )
             results[SUBSTANCE] = self._copied(statement, earlier)
+        if cue.kind in ("final", "extra") and not results[OWN_VOICE]:
+            # Final positions are blind, so two that are alike are no copy.
+            heard = [s for s in earlier if s.persona != cue.persona and s.cue.kind != "final"]
+            results[OWN_VOICE] = self._copied(statement, heard)
         if cue.kind == "final":
             results[CANDID] = self._silent_reversal(statement)
         return results

@@ -21,6 +21,11 @@ _UNANIMITY = re.compile(
     r"|all (?:\w+ ){0,3}(?:agreed?|in agreement)|(?:is|was|reached|full|clear) (?:a )?consensus)\b",
     re.I,
 )
+_SIDE = re.compile(
+    r"^(?:(?:yes|no),|(?:one |an? )?(?:reason ?)?"
+    r"(?:for|against|(?:an)?other course|alternative|pro|con|claim)?(?: it| ?\d)?:) (\w)",
+    re.I,
+)
 _DENIAL = re.compile(r"\b(?:no|not|never|without|but|except|whether|almost|nearly)\b|n['’]t\b", re.I)
 
 
@@ -41,8 +46,8 @@ def distinct(texts: Iterable[str]) -> list[str]:
 
 
 def _as_claim(text: str) -> str:
-    """To disagree with "No, it will do harm" could mean either thing."""
-    return re.sub(r"^(?:Yes|No), (\w)", lambda found: found[1].upper(), prose.flat(text))
+    """To disagree with "No, it will do harm" or "Against: it will do harm" could mean either thing."""
+    return _SIDE.sub(lambda found: found[1].upper(), prose.flat(text))
 
 
 def check_questions(

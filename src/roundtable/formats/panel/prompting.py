@@ -10,7 +10,7 @@ from roundtable.engine.templates import Prompt, Prompts
 from roundtable.formats.panel import gates
 from roundtable.formats.panel.minutes import Minutes, holds_quotation
 from roundtable.formats.panel.records import OPENINGS, Cue, Issue, Shown, Statement, reply_type
-from roundtable.formats.panel.replies import Speech
+from roundtable.formats.panel.replies import STANCE_BY_TRUTH, Speech
 from roundtable.formats.personas import grounding, prose
 from roundtable.formats.personas.voice import Card, Voice
 from roundtable.inputs.text import estimate_tokens
@@ -100,6 +100,7 @@ class Prompter:
         omit += ["stances"] if standing else []
         omit += [] if cue.kind == "final" else ["moved_by"]
         omit += [] if cue.kind == "opening" else ["outside_knowledge"]
+        omit += ["stance" if small else "claim_is"]
         choices = {
             "stances": [self.key(issue, seat) for issue in minutes.issues],
             "cites": card.citable,
@@ -107,9 +108,11 @@ class Prompter:
         if small:
             # A small model fills in every field it is offered, so it gets these only to mend a fault.
             omit += ["outside_knowledge", "headline", "lesson"]
-            faults = minutes.flags(statement_id)
+            # Those of every draft: a reason given in the second is needed again in the third.
+            checks = [check for check in minutes.checks if check.subject == statement_id]
+            faults = {gate for check in checks for gate in check.faults}
             omit += [field for field, gate in _MENDS.items() if gate not in faults]
-            choices["stance"] = ["agree", "disagree", "nuanced"]  # it must give a view, so it has one
+            choices["claim_is"] = list(STANCE_BY_TRUTH)  # it must give a view, so it has a stance
             if answering and (claims := quotable([answering])):
                 choices["quote"] = claims
         optional = dict.fromkeys(("moved_by", "departs", "lesson", "outside_knowledge"), (0, 1))
@@ -139,7 +142,8 @@ def embedded_form(schema: Schema) -> list[Schema]:
 
     After a view or another stance, it picks a stance by position.
     """
-    ordered = reordered(schema, *(name for name in schema["properties"] if name != "cites"), "stance")
+    spoken = [name for name in schema["properties"] if name != "cites"]
+    ordered = reordered(schema, *spoken, "stance", "claim_is")
     if "stances" in ordered["properties"]:
         ordered["properties"]["stances"] |= {APART: True}
     return [ordered]

@@ -2,19 +2,29 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from roundtable.engine.replies import Confidence, Passage, Reply, Sentence, Statement
 
 Stance = Literal["agree", "disagree", "nuanced", "not_addressed"]
+# A small model takes "disagree" to be about the topic, whatever the claim, so it is asked what is true.
+STANCE_BY_TRUTH: dict[str, Stance] = {"true": "agree", "false": "disagree", "partly true": "nuanced"}
 
 
 class Declared(Reply):
     view: Sentence = Field(description="your view, in one sentence")
     stance: Stance = Field(description="agree, disagree, nuanced or not_addressed")
+    claim_is: str = Field(default="", exclude=True, description="true, false or partly true")
     moved_by: list[Sentence] = Field(
         default=[], description="only if your stance has changed: what moved you"
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _truth_as_stance(cls, data: object) -> object:
+        if isinstance(data, dict) and data.get("claim_is"):
+            return data | {"stance": STANCE_BY_TRUTH.get(data["claim_is"]), "claim_is": ""}
+        return data
 
 
 class Speech(Reply):
