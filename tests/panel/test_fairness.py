@@ -6,6 +6,8 @@ import pytest
 from support.panel import CLAIMS, ISSUES
 
 from roundtable.engine.replies import Shape, build_schema
+from roundtable.formats.panel.minutes import Minutes
+from roundtable.formats.panel.moderator_gates import distinct
 from roundtable.formats.panel.prompting import embedded_form
 from roundtable.formats.panel.recount import recheck
 from roundtable.formats.panel.replies import Opening
@@ -223,6 +225,45 @@ def test_a_final_position_in_another_personas_words_is_sent_back(stage, times, c
     stage.twist("privateer", "FinalPosition", {"statement": borrowed})
     stage.run(short=True)
     assert stage.gates("own voice") == counts
+
+
+@pytest.mark.parametrize(
+    ("written", "claim"),
+    [
+        ("For IT: the move costs too much.", "For IT: the move costs too much."),
+        ("Pro: the price is too low.", "Pro: the price is too low."),
+        ("For: iOS users pay more.", "iOS users pay more."),
+        ("Against: No, it will do harm.", "It will do harm."),
+        ("Claim 2: $30 is too much.", "$30 is too much."),
+    ],
+)
+def test_a_claim_keeps_its_meaning(written, claim):
+    assert distinct([written]) == distinct([claim]) == [claim]
+
+
+def test_a_persona_may_repeat_its_own_words_though_another_copied_them(stage):
+    own = stage.speech("bursar", 90)
+    stage.twist("bursar", None, {"statement": own})
+    stage.twist("shopkeeper", "Opening", {"statement": own})
+    stage.run(short=True)
+    assert (stage.gates("own angle"), stage.gates("own voice")) == ((2, 1), (0, 0))
+
+
+def test_an_extra_turn_may_not_copy_a_final_position(stage):
+    long, finals = stage.speech("shopkeeper", 400), []
+    stage.twist("shopkeeper", "FinalPosition", lambda call: finals.append(call) or {"statement": long})
+    for name in ("bursar", "privateer"):
+        stage.twist(name, "Speech", lambda _: {"statement": long} if finals else {})
+    stage.run()
+    assert stage.gates("own voice") == (2, 1)
+
+
+def test_a_stance_outlasts_the_moderators_fault_and_a_further_one(stage):
+    stage.twist("mod", "Questions", {"verdicts": {"bursar": {"verdict": "generic"}}}, times=1)
+    stage.twist("bursar", "Opening", {"statement": f"{SOUND} We lost 4,817."}, times=1, after=1)
+    stage.twist("bursar", "Opening", {"stances": {"I1": {"stance": "disagree"}}}, after=2)
+    drafts = Minutes.of(stage.run()).drafts
+    assert [draft.stance("I1") for draft in drafts if draft.id == "openings/bursar"] == ["agree"] * 3
 
 
 def test_the_embedded_model_takes_each_stance_apart_after_its_statement():

@@ -70,8 +70,10 @@ class Gates:
             results[SUBSTANCE] = self._copied(statement, earlier)
         if cue.kind in ("final", "extra") and not results[OWN_VOICE]:
             # Final positions are blind, so two that are alike are no copy.
-            heard = [s for s in earlier if s.persona != cue.persona and s.cue.kind != "final"]
-            results[OWN_VOICE] = self._copied(statement, heard)
+            heard = (s for s in earlier if not cue.kind == s.cue.kind == "final")
+            first = next((s for s in heard if copies(statement.text, s.text)), None)
+            if first and first.persona != cue.persona:
+                results[OWN_VOICE] = self._copied(statement, [first])
         if cue.kind == "final":
             results[CANDID] = self._silent_reversal(statement)
         return results

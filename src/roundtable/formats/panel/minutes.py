@@ -90,14 +90,9 @@ class Minutes:
         return {gate: "; ".join(problems) for gate, problems in faults.items()}
 
     def standing_stances(self, statement_id: str) -> dict[str, Declared]:
-        """Those of a draft that only the moderator faulted: it may send back words, but never a stance."""
-        said = self.statements.get(statement_id)
-        failed_by_code = said and any(
-            check.faults
-            for check in self.checks
-            if (check.subject, check.draft, check.by) == (said.id, said.draft, BY_CODE)
-        )
-        return said.stances if said and not failed_by_code else {}
+        """Those of a draft that passed the code: the moderator may send back words, but never a stance."""
+        by_code = (check for check in self.checks if (check.subject, check.by) == (statement_id, BY_CODE))
+        return self.statements[statement_id].stances if any(not check.faults for check in by_code) else {}
 
     def gate_counts(self) -> dict[tuple[int, str, str], GateCount]:
         """By phase, gate and judge."""

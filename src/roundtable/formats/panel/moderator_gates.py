@@ -21,11 +21,9 @@ _UNANIMITY = re.compile(
     r"|all (?:\w+ ){0,3}(?:agreed?|in agreement)|(?:is|was|reached|full|clear) (?:a )?consensus)\b",
     re.I,
 )
-_SIDE = re.compile(
-    r"^(?:(?:yes|no),|(?:one |an? )?(?:reason ?)?"
-    r"(?:for|against|(?:an)?other course|alternative|pro|con|claim)?(?: it| ?\d)?:) (\w)",
-    re.I,
-)
+# Only the labels that the prompt for the framing invites: "Pro:" may be the name of a plan.
+_LABEL = r"(?:one )?(?:reason )?(?:for|against|(?:an)?other course)(?-i: it)?|claim \d"
+_SIDE = re.compile(rf"^(?:(?:yes|no), |(?:{_LABEL}): )+(\S+)", re.I)
 _DENIAL = re.compile(r"\b(?:no|not|never|without|but|except|whether|almost|nearly)\b|n['’]t\b", re.I)
 
 
@@ -47,7 +45,9 @@ def distinct(texts: Iterable[str]) -> list[str]:
 
 def _as_claim(text: str) -> str:
     """To disagree with "No, it will do harm" or "Against: it will do harm" could mean either thing."""
-    return _SIDE.sub(lambda found: found[1].upper(), prose.flat(text))
+    return _SIDE.sub(
+        lambda found: found[1].capitalize() if found[1].islower() else found[1], prose.flat(text)
+    )
 
 
 def check_questions(

@@ -223,5 +223,6 @@ def _add_issues(floor: Floor, texts: Sequence[str], step: str, phase: int) -> No
     known = [issue.text for issue in agenda.issues]
     fresh = checks.distinct([*known, *texts])[len(known) : _MOST_ISSUES]
     added = [Issue(id=f"I{n}", text=text, phase=phase) for n, text in enumerate(fresh, len(known) + 1)]
-    floor.minutes.agenda = agenda.model_copy(update={"issues": [*agenda.issues, *added]})
-    floor.table.record(f"{step}/agenda", floor.minutes.agenda)
+    longer = agenda.model_copy(update={"issues": [*agenda.issues, *added]})
+    # Stances may be keyed by an issue's words, so a resumed run keeps those that were stored.
+    floor.minutes.agenda = floor.table.remember(f"{step}/agenda", Agenda, lambda: longer)
